@@ -1,0 +1,75 @@
+"""Encoded features: what every encoder produces and every method reads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
+Kind = Literal["numbers", "sparse", "embedding", "pixels"]
+
+# Below this share of non-zeros, a sparse product beats a dense one.
+SPARSE_DENSITY = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Float32 features of one kind, a row for each input row.
+
+    `numbers` are centred table columns, `sparse` are uncentred and mostly zero (such as word counts),
+    `embedding` are the outputs of a pretrained model, and `pixels` are rows x channels x height x width.
+    `name` says in plain words what the block holds, and `columns` names each feature.
+    """
+
+    kind: Kind
+    name: str
+    values: Matrix
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Blocks stay apart so that a method can favour one; most methods read them joined, as `matrix`."""
+
+    blocks: tuple[Block, ...]
+
+    def __len__(self) -> int:
+        return self.blocks[0].values.shape[0]
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
+        return Features(tuple(Block(b.kind, b.name, b.values[rows], b.columns) for b in self.blocks))
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        parts = [flatten(block.values) for block in self.blocks]
+        if len(parts) == 1:
+            return parts[0]
+        if not any(sparse.issparse(part) for part in parts):
+            return np.hstack(parts)
+        return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
+
+    @property
+    def shaped(self) -> Matrix:
+        """As `matrix`, but images keep their shape."""
+        return self.blocks[0].values if len(self.blocks) == 1 else self.matrix
+
+    @property
+    def columns(self) -> list[str]:
+        """A name for each column of `matrix`."""
+        return [
+            name
+            for block in self.blocks
+            for name in block.columns or (f"{block.name} {i}" for i in range(flatten(block.values).shape[1]))
+        ]
+
+
+def flatten(values: Matrix) -> Matrix:
+    return values if values.ndim == 2 else values.reshape(len(values), -1)
+
+
+def stack_rows(upper: Matrix, lower: Matrix) -> Matrix:
+    if sparse.issparse(upper):
+        return sparse.vstack([upper, sparse.csr_array(lower)], format="csr")
+    return np.concatenate([upper, lower])
