@@ -1,0 +1,1 @@
+"""Telling what each column of a table holds, and parsing its cells."""

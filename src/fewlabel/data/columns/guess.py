@@ -1,0 +1,66 @@
+"""What a column holds, judged from its cells."""
+
+import polars as pl
+
+from fewlabel.data.columns.dates import look_like_dates
+from fewlabel.data.columns.ids import is_id_name
+from fewlabel.data.columns.numbers import parse_numbers, without_missing
+
+IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+_IMAGE_PATH = rf"(?i)^[^\n]+(?:{'|'.join(IMAGE_SUFFIXES).replace('.', '[.]')})$"
+_VECTOR = r"^\[\s*[-+.\d][-+.\deE,\s]*\]$"
+SAMPLE_ROWS = 2000
+
+
+def guess_type(cells: pl.Series) -> tuple[str, str]:
+    """A column type, and the reason where that is "ignore"."""
+    dtype = cells.dtype
+    if dtype in (pl.Object, pl.Binary) or (isinstance(dtype, pl.Struct) and "bytes" in dtype.to_schema()):
+        return "image", ""
+    if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
+        return "vector", ""
+    if dtype.is_nested():
+        return "ignore", "nested values"
+    if dtype in (pl.Date, pl.Datetime):
+        return "date", ""
+    if dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean:
+        return "number", ""
+    sample = _sample(cells)
+    if sample.is_empty():
+        return "ignore", "empty"
+    if dtype == pl.String:
+        if parse_numbers(sample).share_read >= 0.9:
+            return "number", ""
+        if look_like_dates(sample):
+            return "date", ""
+        if look_like_images(sample):
+            return "image", ""
+        if sample.str.contains(_VECTOR).all():
+            return "vector", ""
+    return _guess_words(cells, sample)
+
+
+def look_like_images(cells: pl.Series) -> bool:
+    sample = _sample(cells)
+    return len(sample) > 0 and sample.str.contains(_IMAGE_PATH).all() and not sample.str.contains("://").any()
+
+
+def _sample(cells: pl.Series) -> pl.Series:
+    present = cells.drop_nulls()
+    return without_missing(present.gather_every(len(present) // SAMPLE_ROWS + 1)).drop_nulls()
+
+
+def _guess_words(cells: pl.Series, sample: pl.Series) -> tuple[str, str]:
+    distinct = cells.drop_nulls().n_unique()
+    if cells.n_unique() == 1:
+        return "ignore", "constant"
+    # Scripts without spaces take about two characters a word.
+    words = sample.str.count_matches(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\S+").sum() / len(
+        sample
+    )
+    if cells.dtype != pl.String or 2 * distinct <= cells.count():
+        return ("text" if words >= 5 and distinct > 50 else "category"), ""
+    codes = words < 2 and sample.str.contains(r"\d").sum() > len(sample) / 2
+    if (codes and distinct > 0.9 * len(cells)) or (is_id_name(cells.name) and words < 3):
+        return "ignore", "an id"
+    return ("category" if codes or (words < 2 and distinct <= 20) else "text"), ""

@@ -1,0 +1,34 @@
+"""Columns that name rows rather than describe them. In a file sorted by class, they would leak the answer."""
+
+import re
+
+import numpy as np
+
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid|guid|key|index|idx)|id[\W_].*|row[\W_]?(id|no|num|number)?|no\.?|nr|#"
+    r"|unnamed: \d+|column \d+|__index_level_\d+__)|.*[a-z](Id|ID)"
+)
+_MEASURE_NAME = re.compile(r"(?i).+[\W_]index")  # As in "body mass index".
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name.strip())) and not _MEASURE_NAME.fullmatch(name.strip())
+
+
+def numbered_columns(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    """Which columns of a numeric table are ids or row numbers."""
+    head = np.sort(values[:256], axis=0)
+    numbered = (head == np.round(head)).all(axis=0) & (head[1:] > head[:-1]).all(axis=0)
+    for column in np.flatnonzero(numbered):
+        numbered[column] = _numbers_rows(values[:, column], names[column])
+    return numbered
+
+
+def _numbers_rows(column: np.ndarray, name: str) -> bool:
+    ordered = np.sort(column)
+    if not (np.diff(ordered) >= 1).all():
+        return False
+    rows, span = len(column), ordered[-1] - ordered[0] + 1
+    counts_up = rows >= 8 and ordered[0] in (0, 1) and (np.diff(column) == 1).all()
+    # Measurements this close together would repeat: the chance that none does is exp(-rows^2 / 2 span).
+    return bool(is_id_name(name) or counts_up or rows**2 / (2 * span) >= 10)

@@ -1,0 +1,33 @@
+"""Finding columns by name, whatever their padding and case."""
+
+import difflib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+from fewlabel.errors import InputError
+
+
+def match_columns(wanted: Sequence[str], columns: Sequence[str]) -> list[str | None]:
+    """The column that each name means: the same name, or else the only one that looks the same."""
+    exact, alike = set(columns), defaultdict(list)
+    for column in columns:
+        alike[_key(column)].append(column)
+    only = {key: found[0] for key, found in alike.items() if len(found) == 1}
+    return [name if name in exact else only.get(_key(name)) for name in wanted]
+
+
+def find_columns(wanted: Sequence[str], columns: Sequence[str], where: str) -> list[str]:
+    found = match_columns(wanted, columns)
+    if None in found:
+        name = wanted[found.index(None)]
+        close = difflib.get_close_matches(name, [column for column in columns if column not in found], n=1)
+        shown = ", ".join(f"{column!r:.40}" for column in columns[:8]) + (", ..." if len(columns) > 8 else "")
+        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
+        raise InputError(f"There is no column {name!r} in {where}. {hint}")
+    return [column for column in found if column is not None]
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())

@@ -1,0 +1,56 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5, with currency signs and marks for missing values."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "?", "-", "--", ".", "\u2013", "\u2014"]
+_DECORATION = r"[\s'\u2019%\p{Sc}]|^(?:usd|eur|gbp|chf)|(?:usd|eur|gbp|chf)$"
+_GROUPED = (
+    r"^[+-]?(?:[1-9]\d{{0,2}}(?:[{0}]\d{{2,3}})*[{0}]\d{{3}}|\d*)(?:[{1}]\d*)?(?:e[+-]?\d+)?$|^[+-]?inf"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """`unread` holds the cells that are neither a number nor a mark for a missing one."""
+
+    values: pl.Series
+    decimal_comma: bool
+    unread: pl.Series
+
+    @property
+    def share_read(self) -> float:
+        read = self.values.count()
+        return read / max(1, read + len(self.unread))
+
+
+def without_missing(cells: pl.Series) -> pl.Series:
+    """Trimmed text, with null for every mark of a missing value."""
+    text = cells.cast(pl.String).str.strip_chars()
+    return text.set(text.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+
+
+def parse_numbers(cells: pl.Series, prefer_comma: bool = False) -> Numbers:
+    """Read the column by the decimal sign that fits more cells; `prefer_comma` settles a tie (1,234)."""
+    text = without_missing(cells)
+    plain = text.cast(pl.Float64, strict=False)
+    if not prefer_comma and plain.count() == text.count():
+        return Numbers(plain, False, text.clear())
+    bare = (
+        text.str.to_lowercase()
+        .replace({"true": "1", "false": "0"})
+        .str.replace_all(_DECORATION, "")
+        .str.replace("\u2212", "-")
+        .str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
+    )
+    readings = [_read(text, bare, comma) for comma in (prefer_comma, not prefer_comma)]
+    return min(readings, key=lambda numbers: len(numbers.unread))
+
+
+def _read(text: pl.Series, bare: pl.Series, decimal_comma: bool) -> Numbers:
+    group, point = ".," if decimal_comma else ",."
+    digits = bare.str.replace_all(group, "", literal=True).str.replace(point, ".", literal=True)
+    fits = bare.str.contains(_GROUPED.format(group, point))
+    values = pl.select(pl.when(fits).then(digits.cast(pl.Float64, strict=False))).to_series().alias(text.name)
+    return Numbers(values, decimal_comma, text.filter(values.is_null()).drop_nulls())

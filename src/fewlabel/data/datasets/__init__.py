@@ -1,0 +1,1 @@
+"""Public data sets from their publishers, and the usual preprocessing of images."""

@@ -1,0 +1,9 @@
+"""Default models and the names of column types, kept apart so that `--help` imports nothing heavy."""
+
+DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_IMAGE_MODEL = "facebook/dinov2-small"
+
+NUMBER_TYPES = ("number", "number-comma")
+# Whether the day comes first; None leaves that to the cells.
+DATE_TYPES = {"date": None, "date-dmy": True, "date-mdy": False}
+COLUMN_TYPES = (*NUMBER_TYPES, *DATE_TYPES, "category", "text", "image", "vector", "ignore")

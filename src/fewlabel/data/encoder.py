@@ -1,0 +1,115 @@
+"""The one door from users' X to encoded features, for fitted rows and for new ones."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from fewlabel.data.columns.guess import guess_type
+from fewlabel.data.columns.readings import Reading
+from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
+from fewlabel.data.features import Block, Features, Matrix
+from fewlabel.data.inputs import Rows, as_rows, count_rows, is_frame
+from fewlabel.data.limits import MAX_COLUMNS, check_limit
+from fewlabel.data.parts.numbers import NumberScaler, check_finite, fit_numbers
+from fewlabel.data.table_encoder import EncoderOptions, TableEncoder, fit_table
+from fewlabel.errors import InputError
+
+__all__ = [
+    "DEFAULT_IMAGE_MODEL",
+    "DEFAULT_TEXT_MODEL",
+    "Encoder",
+    "EncoderOptions",
+    "count_rows",
+    "fit_encoder",
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """`shape` is that of one input row. `fitted` is None where X passes through: sparse, or pixels."""
+
+    shape: tuple[int, ...]
+    names: tuple[str, ...] | None
+    readings: tuple[Reading, ...]
+    fitted: TableEncoder | NumberScaler | None
+
+    @property
+    def n_inputs(self) -> int:
+        return int(np.prod(self.shape))
+
+    def encode(self, X: Any) -> Features:
+        rows = as_rows(X)
+        if isinstance(self.fitted, TableEncoder):
+            frame = rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(_dense(rows), orient="row")
+            # Frames are matched by name where they can be; anything else by position.
+            if not (is_frame(X) and self.names):
+                self._check_shape(frame)
+                frame = pl.DataFrame([c.alias(r.name) for c, r in zip(frame, self.readings, strict=True)])
+            return Features(tuple(self.fitted.encode(frame)))
+        self._check_shape(rows)
+        if isinstance(rows, pl.DataFrame):
+            if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in rows.dtypes):
+                raise InputError(
+                    "The model was fitted on an array of numbers, so new rows must be numbers too."
+                )
+            rows = rows.cast(pl.Float64).to_numpy()
+        block = self.fitted.encode(_dense(rows), self.fitted.names) if self.fitted else _pass_through(rows)
+        return Features((block,))
+
+    def _check_shape(self, rows: Rows) -> None:
+        if rows.shape[1:] != self.shape:
+            given, fitted = (" x ".join(map(str, shape)) for shape in (rows.shape[1:], self.shape))
+            raise InputError(
+                f"X has {given} features, but Classifier is expecting {fitted} features as input."
+            )
+
+
+def fit_encoder(X: Any, options: EncoderOptions) -> tuple[Encoder, Features | None]:
+    """The encoder and X's features, which are None where no usable column remains."""
+    rows = as_rows(X)
+    if isinstance(rows, pl.DataFrame):
+        return _fit_frame(X, rows, options)
+    if sparse.issparse(rows) or rows.ndim > 2:
+        return Encoder(rows.shape[1:], None, (), None), Features((_pass_through(rows),))
+    names = tuple(f"x{i}" for i in range(rows.shape[1]))
+    if options.column_types:
+        return _fit_frame(X, pl.DataFrame(rows, schema=names, orient="row"), options)
+    # Points along a line look like row numbers, but an array of nothing else is meant as features.
+    scaler, reasons = fit_numbers(rows, names, never_ids=(), may_be_all_ids=False)
+    readings = tuple(Reading(n, "ignore" if n in reasons else "number", reasons.get(n, "")) for n in names)
+    features = Features((scaler.encode(rows, names),)) if len(scaler.kept) else None
+    return Encoder(rows.shape[1:], None, readings, scaler), features
+
+
+def _fit_frame(X: Any, frame: pl.DataFrame, options: EncoderOptions) -> tuple[Encoder, Features | None]:
+    check_limit(frame.width, MAX_COLUMNS, "columns")
+    if not frame.width:
+        return Encoder((0,), None, (), None), None
+    is_list = not is_frame(X) and frame.dtypes == [pl.String]
+    if is_list and not options.column_types and guess_type(frame.to_series())[0] != "image":
+        options = replace(options, column_types={frame.columns[0]: "text"})
+    table, blocks = fit_table(frame, options)
+    named = is_frame(X) and all(isinstance(name, str) for name in X.columns)
+    encoder = Encoder((frame.width,), tuple(frame.columns) if named else None, table.readings, table)
+    return encoder, Features(tuple(blocks)) if blocks else None
+
+
+def _pass_through(values: Matrix) -> Block:
+    if values.ndim > 4:
+        raise InputError(f"X has {values.ndim} dimensions. Images are rows x channels x height x width.")
+    values = values.astype(np.float32, copy=False)
+    if values.ndim == 2:
+        values = sparse.csr_array(values)
+    cells = values.data if sparse.issparse(values) else values
+    if not np.isfinite(cells).all():
+        check_finite(values)
+        values = values.copy()
+        np.nan_to_num(values.data if sparse.issparse(values) else values, copy=False)
+    return Block("sparse", "columns", values) if values.ndim == 2 else Block("pixels", "images", values)
+
+
+def _dense(values: Matrix) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.toarray()

@@ -1,0 +1,121 @@
+"""Users' labels, of any type and spelling, as class codes."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import column_or_1d
+
+from fewlabel.data.limits import MAX_CLASSES, check_limit
+from fewlabel.errors import InputError
+
+UNLABELLED = -1
+SEVERAL_LABELS = "several labels a row are not supported. Give each row one label, or run once for each."
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """`codes` index the sorted `classes`, with -1 for no label. `merged` maps a spelling to its class."""
+
+    classes: np.ndarray
+    codes: np.ndarray
+    merged: dict[str, str]
+
+    def code(self, y: Any) -> np.ndarray:
+        """Code other labels, such as validation labels, by these classes."""
+        return _code(_values(y), self.classes.tolist())
+
+
+def encode_labels(y: Any) -> Labels:
+    values = _values(y)
+    counts = Counter(value for value in values if value is not None)
+    _check_classes(counts, len(values))
+    spellings = defaultdict(list)
+    for value, _ in counts.most_common():
+        spellings[class_key(value)].append(value)
+    # The commonest spelling names the class.
+    names = {key: own[0].strip() if isinstance(own[0], str) else own[0] for key, own in spellings.items()}
+    merged = {own: names[class_key(own)] for own in counts if own != names[class_key(own)]}
+    classes = sorted(names.values(), key=lambda name: (isinstance(name, str), name))
+    return Labels(_as_array(classes, like=y), _code(values, classes), merged)
+
+
+def class_key(value: Hashable) -> Hashable:
+    """What all spellings of a class share: `Spam` and `spam `, or `1` and `1.0`."""
+    if not isinstance(value, str):
+        return value
+    text = " ".join(unicodedata.normalize("NFC", value).casefold().split())
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
+
+
+def _values(y: Any) -> list[Any]:
+    """One Python value a row, and None where the row has no label."""
+    if y is None:
+        raise InputError("Fitting requires y to be passed, but the target y is None.")
+    if sparse.issparse(y):
+        raise InputError(f"y is a sparse matrix: {SEVERAL_LABELS}")
+    # A series keeps its whole numbers beside blanks only as a list.
+    values = y.to_list() if hasattr(y, "to_list") else y
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim == 0:
+        raise InputError(f"y must hold a label or a blank for each row, not the single value {y!r}.")
+    if array.ndim > 1 and array.shape[1:] != (1,):
+        raise InputError(f"y has shape {array.shape}: {SEVERAL_LABELS}")
+    values = (column_or_1d(array, warn=True) if array.ndim > 1 else array).tolist()
+    values = [value if value is None else _plain(value) for value in values]
+    if None in values:
+        return values
+    # Without blanks, -1 marks them as in scikit-learn. NumPy makes it text beside class names.
+    marker = "-1" if array.dtype.kind == "U" else -1
+    return [None if value == marker else value for value in values]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str):
+        return value if value.strip() else None
+    if isinstance(value, list | tuple | set | dict | np.ndarray):
+        raise InputError(f"A row has the labels {value!r}: {SEVERAL_LABELS}")
+    return None if type(value).__name__ == "NAType" or value != value else value
+
+
+def _check_classes(counts: Counter[Any], rows: int) -> None:
+    fractions: list[Any] = [v for v in counts if isinstance(v, float) and not v.is_integer()]
+    if len(counts) >= 5 and 2 * len(counts) > counts.total():
+        # Text such as 1.5 can name a class, so it counts as a measurement only where values rarely repeat.
+        written = [v for v in counts if isinstance(v, str) and re.fullmatch(r"\s*-?\d*[.,]\d*[1-9]\d*\s*", v)]
+        fractions += written if 2 * len(written) > len(counts) else []
+    if fractions or len(counts) > max(50, rows / 2):
+        example = (fractions or list(counts))[0]
+        raise InputError(
+            f"Unknown label type: the target looks continuous, with {len(counts):,} different values such as "
+            f"{example!r:.40}. Labels must be classes: group the values, or choose another column."
+        )
+    check_limit(len(counts), MAX_CLASSES, "classes")
+    split = {v: {class_key(part.strip(" []'\"")) for part in re.split(r"[,;|]", str(v))} for v in counts}
+    alone = set().union(*(parts for parts in split.values() if len(parts) == 1))
+    for value, parts in split.items():
+        if len(parts) > 1 and parts <= alone:
+            raise InputError(f"A row has the labels {value!r}: {SEVERAL_LABELS}")
+
+
+def _as_array(classes: list[Any], like: Any) -> np.ndarray:
+    if isinstance(like, np.ndarray) and like.dtype != object:
+        return np.array(classes, dtype=like.dtype)
+    types = {type(name) for name in classes}
+    return np.array(classes, dtype=None if len(types) == 1 or types == {int, float} else object)
+
+
+def _code(values: list[Any], classes: list[Any]) -> np.ndarray:
+    by_key = {class_key(name): code for code, name in enumerate(classes)} | {None: UNLABELLED}
+    codes = {value: by_key.get(class_key(value)) for value in dict.fromkeys(values)}
+    for value, code in codes.items():
+        if code is None:
+            raise InputError(f"No labelled row has the class {value!r}. Label at least one row with it.")
+    return np.array([codes[value] for value in values], dtype=np.int64)

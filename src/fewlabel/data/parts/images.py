@@ -1,0 +1,49 @@
+"""Images, given as paths, bytes, PIL images or uint8 arrays: embedded by a pretrained model, or as pixels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fewlabel.data.datasets.preprocess import to_unit_range
+from fewlabel.data.features import Block
+from fewlabel.data.pictures import open_image
+from fewlabel.data.pretrained.images import embed_images
+
+MAX_PIXEL_SIDE = 64
+
+
+@dataclass(frozen=True)
+class ImageEncoder:
+    """`side` is the typical longer side of the fitted images."""
+
+    column: str
+    suffix: str
+    model: str | None
+    side: int
+
+    def encode(self, frame: pl.DataFrame) -> list[Block]:
+        sources, name = _sources(frame[self.column]), f"images{self.suffix}"
+        if self.model is not None:
+            return [Block("embedding", name, embed_images(sources, self.model, self.side))]
+        side = min(self.side, MAX_PIXEL_SIDE)
+        pixels = np.full((len(sources), side, side, 3), 128, np.uint8)
+        for row, source in enumerate(sources):
+            if source is not None:
+                pixels[row] = np.asarray(open_image(source, row).resize((side, side)))
+        return [Block("pixels", name, to_unit_range(pixels.transpose(0, 3, 1, 2)))]
+
+
+def fit_images(cells: pl.Series, suffix: str, model: str | None) -> ImageEncoder:
+    present = [(row, source) for row, source in enumerate(_sources(cells)) if source is not None]
+    sides = [max(open_image(source, row).size) for row, source in present[:: len(present) // 15 + 1]]
+    return ImageEncoder(cells.name, suffix, model, int(np.median(sides or [1])))
+
+
+def _sources(cells: pl.Series) -> list[Any]:
+    if cells.dtype == pl.Struct:  # As Hugging Face data sets store images.
+        cells = cells.struct.field("bytes")
+    if cells.dtype == pl.String:
+        cells = cells.str.strip_chars().replace("", None)
+    return cells.to_list()

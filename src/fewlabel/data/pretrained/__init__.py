@@ -1,0 +1,1 @@
+"""Pretrained encoders of text and images. Their libraries load only when the cache lacks an embedding."""

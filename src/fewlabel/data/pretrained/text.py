@@ -1,0 +1,34 @@
+"""Sentence embeddings."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from fewlabel.data.pretrained.store import cached_embeddings, loading, model_identity
+
+# Models read a few hundred tokens at most; cutting first spares the tokeniser.
+MAX_CHARACTERS = 20_000
+
+
+def embed_texts(texts: list[str], model: str) -> np.ndarray:
+    """A unit row for each text, and zeros for an empty one."""
+    identity = model_identity(model)
+
+    def embed(rows: list[int]) -> np.ndarray:
+        batch = [texts[row][:MAX_CHARACTERS] for row in rows]
+        return _load(model, identity).encode(batch, show_progress_bar=False)
+
+    # Texts of like length share a batch, which saves most of the padding.
+    order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
+    vectors = cached_embeddings(f"text {identity}", order, lambda row: texts[row].encode(), embed)
+    vectors[[not text for text in texts]] = 0
+    return vectors
+
+
+@lru_cache(maxsize=1)
+def _load(model: str, identity: str) -> Any:
+    with loading(model, "text"):
+        from sentence_transformers import SentenceTransformer
+
+        return SentenceTransformer(model, trust_remote_code=False)

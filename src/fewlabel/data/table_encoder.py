@@ -1,0 +1,98 @@
+"""The encoder of data frames: each column goes to the part that suits its type."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from fewlabel.data.columns.dates import date_parts
+from fewlabel.data.columns.names import find_columns
+from fewlabel.data.columns.readings import Reading, read_columns
+from fewlabel.data.defaults import (
+    COLUMN_TYPES,
+    DATE_TYPES,
+    DEFAULT_IMAGE_MODEL,
+    DEFAULT_TEXT_MODEL,
+    NUMBER_TYPES,
+)
+from fewlabel.data.features import Block
+from fewlabel.data.parts.categories import CategoryEncoder, fit_categories
+from fewlabel.data.parts.images import ImageEncoder, fit_images
+from fewlabel.data.parts.numbers import NumberScaler, fit_numbers
+from fewlabel.data.parts.text import TextEncoder, fit_text
+from fewlabel.data.parts.vectors import VectorEncoder, fit_vectors
+from fewlabel.errors import InputError
+
+Part: TypeAlias = CategoryEncoder | TextEncoder | ImageEncoder | VectorEncoder
+
+
+@dataclass(frozen=True)
+class EncoderOptions:
+    """Models are hub names or local folders; None works offline. `column_types` overrides guesses by name."""
+
+    text_model: str | None = DEFAULT_TEXT_MODEL
+    image_model: str | None = DEFAULT_IMAGE_MODEL
+    column_types: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class TableEncoder:
+    readings: tuple[Reading, ...]
+    numbers: NumberScaler
+    parts: tuple[Part, ...]
+
+    def encode(self, frame: pl.DataFrame) -> list[Block]:
+        types = {reading.name: reading.type for reading in self.readings if reading.type != "ignore"}
+        found = find_columns(list(types), frame.columns, "the new rows")
+        frame = pl.DataFrame([frame[own].alias(name) for name, own in zip(types, found, strict=True)])
+        frame, readings = read_columns(frame, types)
+        return self.encode_parsed(frame, *_numeric(frame, readings, self.numbers.columns))
+
+    def encode_parsed(self, frame: pl.DataFrame, values: np.ndarray, names: tuple[str, ...]) -> list[Block]:
+        blocks = [self.numbers.encode(values, names)] if len(self.numbers.kept) else []
+        return blocks + [block for part in self.parts for block in part.encode(frame)]
+
+
+def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncoder, list[Block]]:
+    types = _given_types(options.column_types or {}, frame.columns)
+    frame, readings = read_columns(frame, types)
+    values, names = _numeric(frame, readings)
+    never_ids = set(types) | (set(names) - set(frame.columns))
+    numbers, reasons = fit_numbers(values, names, never_ids, may_be_all_ids=True)
+    readings = [Reading(r.name, "ignore", reasons[r.name]) if r.name in reasons else r for r in readings]
+
+    by_type = defaultdict(list)
+    for reading in readings:
+        by_type[reading.type].append(reading.name)
+    parts: list[Part] = [fit_categories(frame[by_type["category"]])] if by_type["category"] else []
+    for kind, fit, model in (
+        ("text", fit_text, options.text_model),
+        ("image", fit_images, options.image_model),
+    ):
+        several = len(by_type[kind]) > 1
+        parts += [fit(frame[name], f" in {name}" if several else "", model) for name in by_type[kind]]
+    parts += [fit_vectors(frame[name]) for name in by_type["vector"]]
+    encoder = TableEncoder(tuple(readings), numbers, tuple(parts))
+    return encoder, encoder.encode_parsed(frame, values, names)
+
+
+def _given_types(types: Mapping[str, str], columns: list[str]) -> dict[str, str]:
+    for kind in types.values():
+        if kind not in COLUMN_TYPES:
+            raise InputError(f"{kind!r} is not a column type. Choose from: {', '.join(COLUMN_TYPES)}.")
+    names = find_columns([str(name) for name in types], columns, "the table")
+    return dict(zip(names, types.values(), strict=True))
+
+
+def _numeric(
+    frame: pl.DataFrame, readings: list[Reading], only: tuple[str, ...] | None = None
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The numbers and the parts of dates as one array, and its column names."""
+    columns = [frame[r.name] for r in readings if r.type in NUMBER_TYPES]
+    columns += [part for r in readings if r.type in DATE_TYPES for part in date_parts(frame[r.name])]
+    numeric = pl.DataFrame(columns).cast(pl.Float64)
+    numeric = numeric if only is None else numeric[:, list(only)]
+    return numeric.to_numpy() if numeric.width else np.empty((len(frame), 0)), tuple(numeric.columns)
