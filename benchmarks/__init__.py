@@ -1,0 +1,1 @@
+"""Every figure in the docs, measured. Run `python -m benchmarks --help`."""

@@ -1,0 +1,5 @@
+"""Graphs, sparse products, propagation and nearest neighbours."""
+
+from fewlabel.graph.graph import Graph
+
+__all__ = ["Graph"]

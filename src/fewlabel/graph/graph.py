@@ -1,0 +1,117 @@
+"""The one form in which the package holds links."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """An undirected graph: a symmetric, sorted CSR matrix of weights with an empty diagonal.
+
+    Given weights are positive. A learned weight may be negative, to say that its ends differ.
+    """
+
+    adjacency: sparse.csr_array
+
+    @classmethod
+    def from_edges(cls, pairs: np.ndarray, size: int, weights: np.ndarray | None = None) -> "Graph":
+        """Direction, repeats and self loops are ignored; of two weights for a pair, the larger stands."""
+        weights = np.ones(len(pairs), np.float32) if weights is None else weights.astype(np.float32)
+        low, high = np.minimum(*pairs.T).astype(np.int64), np.maximum(*pairs.T).astype(np.int64)
+        kept = (low != high) & (weights > 0)
+        keys, weights = (low * size + high)[kept], weights[kept]
+        order = np.argsort(keys)
+        keys = keys[order]
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        largest = np.maximum.reduceat(weights[order], firsts)
+        upper = sparse.csr_array((largest, np.divmod(keys[firsts], size)), shape=(size, size))
+        return cls(upper + upper.T)
+
+    @property
+    def size(self) -> int:
+        return self.adjacency.shape[0]
+
+    @property
+    def edge_count(self) -> int:
+        return self.adjacency.nnz // 2
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """The summed absolute weight at each node."""
+        return abs(self.adjacency).sum(axis=1)
+
+    @cached_property
+    def heads(self) -> np.ndarray:
+        """The row of each stored entry; `adjacency.indices` holds its column."""
+        return np.repeat(np.arange(self.size), np.diff(self.adjacency.indptr))
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Each edge once, as (lower node, higher node), in sorted order."""
+        return np.column_stack([self.heads[self._upper], self.adjacency.indices[self._upper]])
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The weight of each of `edges`."""
+        return self.adjacency.data[self._upper]
+
+    @cached_property
+    def entry_edges(self) -> np.ndarray:
+        """For each stored entry, the position of its edge in `edges`."""
+        positions = np.empty(self.adjacency.nnz, np.int64)
+        positions[self._upper] = np.arange(self.edge_count)
+        positions[~self._upper] = np.argsort(self.edges[:, 1], kind="stable")
+        return positions
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        # On a symmetric matrix strong components are the ordinary ones, and SciPy skips a transpose.
+        return connected_components(self.adjacency, connection="strong")[1]
+
+    @cached_property
+    def _upper(self) -> np.ndarray:
+        return self.heads < self.adjacency.indices
+
+    def reaches(self, rows: np.ndarray) -> np.ndarray:
+        """Whether a path leads from each node to one of `rows`."""
+        return np.isin(self.components, self.components[rows])
+
+    def reweighted(self, weights: np.ndarray) -> "Graph":
+        """The same edges with new weights; those that get zero are dropped."""
+        adjacency = self.adjacency.copy()
+        adjacency.data = weights.astype(np.float32)[self.entry_edges]
+        adjacency.eliminate_zeros()
+        return Graph(adjacency)
+
+    def grown(self, size: int) -> "Graph":
+        """The same edges, with isolated nodes added up to `size`."""
+        adjacency = self.adjacency.copy()
+        adjacency.resize((size, size))
+        return Graph(adjacency)
+
+    def union(self, other: "Graph") -> "Graph":
+        return Graph(self.adjacency.maximum(other.adjacency))
+
+    def levelled(self) -> "Graph":
+        """Rescaled so that the average edge weighs 1."""
+        return Graph(self.adjacency * (1 / self.adjacency.data.mean())) if self.edge_count else self
+
+    def divided(self, totals: np.ndarray) -> sparse.csr_array:
+        """The adjacency with each row divided by its total; by `degrees`, that is a random walk."""
+        matrix = self.adjacency
+        return sparse.csr_array((matrix.data / totals[self.heads], matrix.indices, matrix.indptr), matrix.shape)
+
+    def normalised(self, self_loops: bool = False) -> sparse.csr_array:
+        """D^-1/2 W D^-1/2. A self loop weighs as much as an average edge, so units do not matter."""
+        matrix, degrees = self.adjacency, self.degrees
+        if self_loops:
+            loop = matrix.data.mean() if matrix.nnz else 1.0
+            matrix = matrix + sparse.diags_array(np.full(self.size, loop, np.float32), format="csr")
+            degrees = degrees + loop
+        scale = np.where(degrees > 0, degrees, 1) ** -0.5
+        values = matrix.data * np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
+        return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)

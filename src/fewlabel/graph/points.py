@@ -1,0 +1,27 @@
+"""Features as points whose Euclidean distance says how unlike two rows are."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from fewlabel.data.features import Features, Matrix
+
+
+def as_points(features: Features) -> Matrix:
+    return with_unit_counts(features).matrix
+
+
+def with_unit_counts(features: Features) -> Features:
+    """Sparse rows get unit length, since a long text is not unlike a short one on the same subject."""
+    blocks = (replace(b, values=unit_rows(b.values)) if b.kind == "sparse" else b for b in features.blocks)
+    return Features(tuple(blocks))
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
+    lengths = np.sqrt((matrix * matrix).sum(axis=1))
+    scale = 1 / np.where(lengths > 0, lengths, 1)
+    if isinstance(matrix, np.ndarray):
+        return matrix * scale[:, None]
+    values = matrix.data * np.repeat(scale, np.diff(matrix.indptr))
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)

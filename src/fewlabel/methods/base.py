@@ -1,0 +1,89 @@
+"""What every method takes and returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from fewlabel.data.features import Features
+from fewlabel.graph import Graph
+from fewlabel.graph.neighbours import knn_graph
+from fewlabel.graph.points import as_points
+
+History = tuple[dict[str, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Features, links or both, and class codes with -1 for unlabelled. It holds no label under test."""
+
+    features: Features | None
+    graph: Graph | None
+    labels: np.ndarray
+    classes: int
+    validation: np.ndarray | None = None
+    class_shares: np.ndarray | None = None
+    device: str = "cpu"
+
+    @property
+    def size(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def labelled(self) -> np.ndarray:
+        return np.flatnonzero(self.labels >= 0)
+
+    @cached_property
+    def one_hot(self) -> np.ndarray:
+        return one_hot(self.labels, self.classes)
+
+    def links(self, neighbours: int = 10) -> Graph:
+        """The given graph, or else the nearest-neighbour graph of the features."""
+        if self.graph is not None:
+            return self.graph
+        assert self.features is not None
+        return knn_graph(as_points(self.features), neighbours, self.device)
+
+    def validation_accuracy(self, probabilities: np.ndarray) -> float | None:
+        if self.validation is None:
+            return None
+        rows = self.validation >= 0
+        return float(np.mean(probabilities[rows].argmax(axis=1) == self.validation[rows]))
+
+
+class Predictor(Protocol):
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
+        """Probabilities for new rows; all zero where nothing is known.
+
+        `links` numbers the fitted rows first and the new rows after them.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeScores:
+    """A learned number for each pair of row positions."""
+
+    pairs: np.ndarray
+    scores: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    probabilities: np.ndarray
+    predictor: Predictor
+    history: History = ()
+    edges: EdgeScores | None = None
+    column_weights: dict[str, float] = field(default_factory=dict)
+    explanation: str = ""
+    held_out: np.ndarray | None = None
+    """For each labelled row, its probabilities when its own label was hidden."""
+
+
+class Method(Protocol):
+    def fit(self, problem: Problem, seed: int) -> Fit: ...
+
+
+def one_hot(codes: np.ndarray, classes: int) -> np.ndarray:
+    """All zero where the code is -1."""
+    return (codes[:, None] == np.arange(classes)).astype(np.float32)

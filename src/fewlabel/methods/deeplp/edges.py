@@ -1,0 +1,95 @@
+"""The edges that DeepLP weighs, with their starting weights and what is known about each."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
+
+from fewlabel.data.features import Matrix
+from fewlabel.errors import InputError
+from fewlabel.graph import Graph
+from fewlabel.graph.neighbours import knn_graph, nearest_others, pair_distances
+from fewlabel.graph.points import unit_rows
+from fewlabel.graph.reduce import principal_axes
+from fewlabel.graph.structure import shared_neighbours, smooth
+
+FULL_LIMIT = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """`scales` turn each edge's squared distance into the exponent of a Gaussian kernel.
+
+    The first column of `facts` is that exponent, so its coefficient is the paper's scalar divisor.
+    """
+
+    graph: Graph
+    scales: np.ndarray
+    facts: np.ndarray
+    kinds: list[Graph] = field(default_factory=list)
+
+
+def full_edges(points: Matrix) -> Edges:
+    """All pairs, with RBF weights. The kernel's width is how much the distances from a row vary."""
+    check_full_size(points.shape[0])
+    pairs = np.column_stack(np.triu_indices(points.shape[0], 1))
+    distances = euclidean_distances(points, squared=True)[pairs[:, 0], pairs[:, 1]]
+    scale = distances.std() / 2 or 1.0
+    exponents = np.minimum((distances - distances.min()) / scale, 60)
+    graph = Graph.from_edges(pairs, points.shape[0], np.exp(-exponents))
+    return Edges(graph, np.full(len(pairs), scale, np.float32), _centred(exponents))
+
+
+def check_full_size(rows: int) -> None:
+    if rows > FULL_LIMIT:
+        raise InputError(f"A fully connected graph takes at most {FULL_LIMIT:,} rows, not {rows:,}; use edges='knn'.")
+
+
+def knn_edges(points: Matrix, neighbours: int, device: str) -> Edges:
+    found = nearest_others(points, neighbours, device)
+    graph = found.graph()
+    scales = found.distances[:, -1][graph.edges].mean(axis=1) / 4
+    scales[scales == 0] = 1
+    return Edges(graph, scales, _centred(pair_distances(points, points, graph.edges) / scales))
+
+
+def given_edges(graph: Graph, points: Matrix | None) -> Edges:
+    if points is None:
+        return Edges(graph, np.ones(graph.edge_count, np.float32), np.zeros((graph.edge_count, 1), np.float32))
+    distances = pair_distances(points, points, graph.edges)
+    scales = np.full(len(distances), distances.std() or 1, np.float32)
+    return Edges(graph, scales, _centred(distances / scales))
+
+
+def union_edges(given: Graph, points: Matrix, smoothed: np.ndarray, neighbours: int, device: str) -> Edges:
+    """The given edges, and the nearest neighbours in the features and in their smoothed form.
+
+    The average edge of each kind weighs 1.
+    """
+    graphs = [given, *(knn_graph(space, neighbours, device) for space in (points, smoothed))]
+    return replace(given_edges(Graph(sum(graph.levelled().adjacency for graph in graphs)), points), kinds=graphs)
+
+
+def with_structure(edges: Edges, given: Graph | None, smoothed: np.ndarray | None) -> Edges:
+    """Adds which kinds each edge is of, its weight, its ends' degrees and shared neighbours, and how far
+    apart its ends lie in the smoothed features."""
+    graph, pairs = edges.graph, edges.graph.edges
+    given = given or graph
+    kinds = [kind.adjacency[pairs[:, 0], pairs[:, 1]] > 0 for kind in edges.kinds]
+    facts = [np.log(graph.weights), np.log1p(np.diff(given.adjacency.indptr))[pairs].sum(axis=1)]
+    facts += [np.sqrt(shared_neighbours(graph, pairs)), np.sqrt(shared_neighbours(given, pairs))]
+    if smoothed is not None:
+        facts.append(np.sqrt(pair_distances(smoothed, smoothed, pairs)))
+    table = np.column_stack(facts)
+    table = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-3)
+    columns = [edges.facts, *(2 * (kind - kind.mean()) for kind in kinds), table / 2]
+    return Edges(graph, edges.scales, np.column_stack(columns).astype(np.float32))
+
+
+def smoothed_points(graph: Graph, points: Matrix) -> np.ndarray:
+    reduced = points @ principal_axes(points, 64)
+    return unit_rows(smooth(graph, reduced - reduced.mean(axis=0), keep=0.8, steps=6))
+
+
+def _centred(exponents: np.ndarray) -> np.ndarray:
+    return (exponents - exponents.mean()).astype(np.float32)[:, None]

@@ -1,0 +1,102 @@
+"""What the neural methods share: choosing a backbone, training it, and predicting with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from fewlabel.data.features import Features, Matrix, stack_rows
+from fewlabel.graph import Graph
+from fewlabel.graph.points import with_unit_counts
+from fewlabel.methods.base import Predictor, Problem
+from fewlabel.methods.vote import Euclidean, NeighbourVote
+from fewlabel.nn.backbones import Backbone, BackboneChoice, as_backbone
+from fewlabel.nn.inputs import Inputs
+from fewlabel.nn.learner import Learner, Penalty
+from fewlabel.nn.penalties import Supervision
+from fewlabel.nn.training import Schedule
+
+FULL_BATCH_ENTRIES = 2**23
+Weights = dict[str, np.ndarray]
+
+
+class Workbench:
+    """One problem made ready for one backbone. `graph` is needed if the backbone reads links."""
+
+    def __init__(self, problem: Problem, choice: BackboneChoice | None, graph: Graph | None = None) -> None:
+        self.problem = problem
+        if problem.features is None:
+            features: Matrix = sparse.eye_array(problem.size, dtype=np.float32, format="csr")
+        else:
+            features = network_input(problem.features)
+        if choice is None:
+            choice = "gcn" if problem.graph is not None else "cnn" if features.ndim == 4 else "mlp"
+        self.backbone = as_backbone(choice, features.shape[1:])
+        links = (graph or problem.links()) if self.backbone.hops else None
+        self.inputs = Inputs(features, links, self.backbone.hops, problem.device)
+        self.supervision = Supervision(problem.one_hot, problem.device)
+
+    def default_schedule(self, steps: int) -> Schedule:
+        """Images and other large dense inputs go in mini-batches, with more and smaller steps."""
+        features = self.inputs.features
+        large = isinstance(features, np.ndarray) and (features.ndim == 4 or features.size > FULL_BATCH_ENTRIES)
+        if large and self.backbone.hops == 0:
+            return Schedule(5 * steps, learning_rate=0.001, batch_size=128, check_every=50)
+        return Schedule(steps)
+
+    def new_learner(self) -> Learner:
+        return Learner(self.backbone, self.inputs, self.problem.classes)
+
+    def train(self, learner: Learner, penalties: Sequence[Penalty], schedule: Schedule, checked: bool = True) -> None:
+        """With validation labels and `checked`, the learner is left at its best checkpoint."""
+        validation, terms = self.problem.validation, [self.supervision, *penalties]
+        if validation is None or not checked:
+            return learner.train(terms, schedule)
+        rows = torch.tensor(np.flatnonzero(validation >= 0), device=self.problem.device)
+        truth = torch.tensor(validation[validation >= 0], device=self.problem.device)
+        learner.train(terms, schedule, lambda: float((learner.outputs(rows).argmax(dim=1) == truth).sum()))
+
+    def predictor(self, members: Sequence[Weights], probabilities: np.ndarray) -> Predictor:
+        if self.problem.features is None:
+            return NeighbourVote(probabilities, None, Euclidean())
+        predictor = NetworkPredictor(self.backbone, tuple(members), self.problem.classes)
+        if self.backbone.hops:
+            return replace(predictor, fitted=self.inputs.features, graph=self.inputs.graph)
+        return predictor
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkPredictor:
+    """The mean prediction of one or more networks. Only those that read links keep the fitted rows."""
+
+    backbone: Backbone
+    members: tuple[Weights, ...]
+    classes: int
+    fitted: Matrix | None = None
+    graph: Graph | None = None
+
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
+        assert features is not None
+        matrix, count = network_input(features), len(features)
+        if self.graph is not None and links is not None:
+            matrix, links = stack_rows(self.fitted, matrix), self.graph.grown(links.size).union(links)
+        else:
+            links = Graph.from_edges(np.empty((0, 2)), count)
+        inputs = Inputs(matrix, links, self.backbone.hops, device)
+        with torch.random.fork_rng([]):
+            learner = Learner(self.backbone, inputs, self.classes)
+        rows, total = inputs.rows[-count:], np.zeros((count, self.classes), np.float32)
+        for weights in self.members:
+            learner.load(weights)
+            total += learner.probabilities(rows)
+        return total / len(self.members)
+
+
+def network_input(features: Features) -> Matrix:
+    return with_unit_counts(features).shaped
+
+
+def weights_of(network: torch.nn.Module) -> Weights:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
