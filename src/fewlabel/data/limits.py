@@ -4,6 +4,7 @@ from fewlabel.errors import InputError
 
 MAX_CELL_BYTES = 1_000_000
 MAX_COLUMNS = 100_000
+MAX_CELLS = 2_000_000_000  # Of a Parquet file, which can state a huge table in a few bytes.
 MAX_CLASSES = 10_000
 MAX_IMAGE_PIXELS = 120_000_000
 # A compressed file may unpack to this size, or to this multiple of its own size if that is more.

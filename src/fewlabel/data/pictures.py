@@ -50,7 +50,7 @@ def _opened(source: Any) -> Image.Image:
 
 def _file(path: str) -> Path:
     if not Path(path).is_file():
-        raise InputError("there is no such file.")
+        raise InputError("there is no such file. If the column only names files, give it the type ignore.")
     return Path(path)
 
 

@@ -1,0 +1,68 @@
+"""The closing summary, as lines of plain text."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewlabel.classifier import Classifier
+from fewlabel.data.columns.readings import Reading
+from fewlabel.data.files.load import Inputs
+
+SHOWN = 5
+
+
+def describe_fit(model: Classifier, inputs: Inputs) -> list[str]:
+    links = f" and {model.graph_.edge_count:,} links" if model.graph_ is not None else ""
+    lines = [f"Read {len(inputs.table):,} rows{links}."]
+    if model.encoder_ is not None:
+        lines += describe_columns(model.encoder_.readings)
+    elif inputs.X is not None:
+        lines.append("  No column is of use (ids and constants are left out), so only the links count.")
+    lines += [f"  {note}" for note in inputs.notes]
+    if merged := model.labels_.merged:
+        lines.append(
+            f"  Merged spellings: {_some([f'{own!r} into {name!r}' for own, name in merged.items()])}."
+        )
+    lines += describe_labels(model.transduction_, model.label_distributions_, model.label_source_)
+    lines += [model.explanation_] if model.explanation_ else []
+    if len(model.suspects_):
+        places = [
+            f"{_row_name(inputs, row)} ({model.transduction_[row]})" for row in model.suspects_.tolist()
+        ]
+        lines.append(f"Given labels that look wrong, and were kept: {_some(places)}.")
+    return lines
+
+
+def describe_columns(readings: Sequence[Reading]) -> list[str]:
+    groups = defaultdict(list)
+    for reading in readings:
+        note = f" ({reading.note})" if reading.note else ""
+        if reading.type == "ignore":
+            groups[f"left out{note}"].append(reading.name)
+        else:  # Columns with a note come first, so that it is seen.
+            groups[reading.type].insert(0 if note else len(readings), reading.name + note)
+    return [f"  {kind}: {_some(names)}" for kind, names in groups.items()]
+
+
+def describe_labels(labels: np.ndarray, probabilities: np.ndarray, source: np.ndarray) -> list[str]:
+    given, predicted, unsupported = (source == kind for kind in ("given", "predicted", "unsupported"))
+    counts = [f"{given.sum():,} given"] if given.any() else []
+    counts.append(f"{predicted.sum():,} predicted")
+    if predicted.any():
+        counts[-1] += f" with a mean confidence of {probabilities[predicted].max(axis=1).mean():.0%}"
+    if unsupported.any():
+        counts.append(f"{unsupported.sum():,} unsupported (no evidence reached them, so they are blank)")
+    names, sizes = np.unique(labels[~unsupported], return_counts=True)
+    classes = [f"{names[i]} ({sizes[i]:,})" for i in np.argsort(-sizes, kind="stable")]
+    return [f"Labels: {', '.join(counts)}.", *([f"  {_some(classes, 2 * SHOWN)}"] if classes else [])]
+
+
+def _row_name(inputs: Inputs, row: int) -> str:
+    table = inputs.table
+    return f"{table.unit} {table.lines[row]}" if inputs.ids is None else f"id {inputs.ids[row]}"
+
+
+def _some(items: Sequence[str], shown: int = SHOWN) -> str:
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(f"{item:.100}" for item in items[:shown]) + more

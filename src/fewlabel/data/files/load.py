@@ -1,0 +1,157 @@
+"""From the files that a command names to the X, y and graph that the classifier takes."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fewlabel.data.columns.guess import IMAGE_SUFFIXES, look_like_images
+from fewlabel.data.columns.names import find_columns, match_columns
+from fewlabel.data.features import Matrix
+from fewlabel.data.files.edges import edge_array, read_edges
+from fewlabel.data.files.ids import unique_ids
+from fewlabel.data.files.read import read_table
+from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.table import Table, numbered
+from fewlabel.data.files.targets import column_labels, image_ids, merge_labels, read_label_file
+from fewlabel.errors import InputError
+
+OUTPUT_COLUMNS = ("predicted_label", "confidence", "label_source")
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """`y` has None for unlabelled rows. `table.id` and `table.target` name the columns that were used."""
+
+    table: Table
+    X: pl.DataFrame | Matrix | None
+    y: list[Any]
+    graph: np.ndarray | None
+    ids: pl.Series | None
+    notes: tuple[str, ...]
+
+
+def load_inputs(sources: Sources, column_types: Mapping[str, str]) -> Inputs:
+    """The rows to fit on. Every label may be missing: callers that need some say so."""
+    table, edges = _rows(sources)
+    ids = _ids(table, needed=bool(sources.edges or sources.labels))
+    y, notes = _labels(table, ids, sources)
+    graph = None
+    if sources.edges and ids is not None:
+        graph, edge_notes = edge_array(edges or read_edges(sources.edges, ids, sources.encoding), ids)
+        notes += edge_notes
+    X, feature_notes = _features(table, column_types)
+    return Inputs(table, X, y, graph, ids, table.notes + notes + feature_notes)
+
+
+def load_new_rows(
+    sources: Sources, types: Mapping[str, str], fitted_ids: Sequence[str], fitted_rows: int
+) -> Inputs:
+    """Rows for a fitted model, whose columns had these `types`. In the graph they follow the fitted rows."""
+    assert sources.table is not None
+    table = read_table(sources.table, [*types, sources.id or "id"], sources.encoding, sources.sheet)
+    graph, ids, notes = None, None, table.notes
+    if sources.edges:
+        table = _with_id(table, sources.id, needed=True)
+        ids, old = _ids(table, needed=True), pl.Series(fitted_ids, dtype=pl.String)
+        assert ids is not None
+        if (clash := ids.is_in(old.implode())).any():
+            row = clash.arg_true()[0]
+            raise InputError(
+                f"{table.place(row)} has the id {ids[row]!r:.40} of a fitted row. New ids must be new."
+            )
+        every = pl.concat([old, ids])
+        graph, edge_notes = edge_array(read_edges(sources.edges, every, sources.encoding), every)
+        graph[:, :2] += fitted_rows - len(old)  # A model fitted without ids has rows that no edge can name.
+        notes += edge_notes
+    X = table.array if table.array is not None else _with_image_paths(table.cells, table, types)
+    return Inputs(table, X, [None] * len(table), graph, ids, notes)
+
+
+def _rows(sources: Sources) -> tuple[Table, Table | None]:
+    """The table, and the edges if they had to be read to make it."""
+    if sources.table is not None:
+        expected = [name for name in (sources.target, sources.id) if name]
+        table = read_table(sources.table, expected, sources.encoding, sources.sheet)
+        table = _with_id(table, sources.id, needed=bool(sources.edges or sources.labels))
+        if sources.labels and table.path.is_dir():
+            return replace(table, cells=table.cells.drop("label"), target=None), None
+        target = sources.target or table.target
+        if target and not sources.labels:
+            find_columns([target], table.cells.columns, table.path.name)
+        target = target or ("label" if sources.labels else None)
+        return replace(table, target=target and match_columns([target], table.cells.columns)[0]), None
+    assert sources.edges is not None
+    edges, name = read_edges(sources.edges, None, sources.encoding), sources.id or "id"
+    nodes = pl.concat([edges.cells["source"], edges.cells["target"]]).drop_nulls().unique(maintain_order=True)
+    return replace(numbered(sources.edges, nodes.to_frame(name)), id=name), edges
+
+
+def _with_id(table: Table, name: str | None, needed: bool) -> Table:
+    if name:
+        return replace(table, id=find_columns([name], table.cells.columns, table.path.name)[0])
+    return replace(table, id=table.id or (match_columns(["id"], table.cells.columns)[0] if needed else None))
+
+
+def _ids(table: Table, needed: bool) -> pl.Series | None:
+    if table.id is None and needed:
+        raise InputError(
+            f"Say with --id which column of {table.path.name} holds the ids that other files use."
+        )
+    return None if table.id is None else unique_ids(table, table.id)
+
+
+def _labels(table: Table, ids: pl.Series | None, sources: Sources) -> tuple[list[Any], tuple[str, ...]]:
+    own = (
+        column_labels(table, table.target, sources.unlabelled)
+        if table.target
+        else pl.Series([None] * len(table))
+    )
+    files = [read_label_file(path, sources, table.id or "id") for path in sources.labels]
+    # The number 1 of a workbook and the text 1 of a CSV file are one class.
+    types = {labels.dtype for labels in (own, *(labels for _, _, labels in files)) if labels.count()}
+    as_text = len(types) > 1
+    y: list[Any] = (own.cast(pl.String) if as_text else own).to_list()
+    notes: tuple[str, ...] = ()
+    for file, keys, labels in files:
+        assert ids is not None
+        known = image_ids(ids, keys) if table.path.is_dir() else ids
+        notes += merge_labels(y, known, file, keys, labels.cast(pl.String) if as_text else labels)
+    return y, notes
+
+
+def _features(table: Table, types: Mapping[str, str]) -> tuple[pl.DataFrame | Matrix | None, tuple[str, ...]]:
+    if table.array is not None:
+        return table.array, ()
+    names = table.cells.columns
+    # The columns of an earlier run hold its answers.
+    suffixes = [found[1] for name in names if (found := re.fullmatch(r"label_source(_\d+|)", name))]
+    earlier = [name + suffix for suffix in suffixes for name in OUTPUT_COLUMNS if name + suffix in names]
+    left_out = {
+        table.target,
+        *earlier,
+        None if table.path.is_dir() or types.get(table.id or "") else table.id,
+    }
+    X = table.cells[:, [name for name in names if name not in left_out]]
+    notes = (f"Left out the columns of an earlier run: {', '.join(earlier)}.",) if earlier else ()
+    return _with_image_paths(X, table, types) if X.width else None, notes
+
+
+def _with_image_paths(X: pl.DataFrame, table: Table, types: Mapping[str, str]) -> pl.DataFrame:
+    """Paths to images are relative to the table's own folder, or else to the current one."""
+    folder = table.path if table.path.is_dir() else table.path.parent
+    given = dict(zip(match_columns(list(types), X.columns), types.values(), strict=True))
+    columns = list(X)
+    for place, cells in enumerate(columns):
+        first = cells.drop_nulls().first() if cells.dtype == pl.String else None
+        if not isinstance(first, str):
+            continue
+        guessed = first.strip().lower().endswith(IMAGE_SUFFIXES) and look_like_images(cells)
+        if given.get(cells.name, "image" if guessed else None) == "image":
+            paths = [path and path.strip().replace("\\", "/") for path in cells]
+            found = [str(folder / path) if path and (folder / path).is_file() else path for path in paths]
+            columns[place] = pl.Series(cells.name, found, pl.String)
+    return pl.DataFrame(columns)

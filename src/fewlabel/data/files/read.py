@@ -1,0 +1,92 @@
+"""Reading a table from a file of any supported format, chosen by its extension."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from fewlabel.data.files import excel
+from fewlabel.data.files.arrays import read_arrays
+from fewlabel.data.files.delimited import read_grid, read_utf8
+from fewlabel.data.files.folder import read_folder
+from fewlabel.data.files.header import find_header, with_header, without_blank_rows
+from fewlabel.data.files.table import Table, numbered
+from fewlabel.data.files.unpack import plain_name
+from fewlabel.data.limits import MAX_CELL_BYTES, MAX_CELLS, MAX_COLUMNS, check_limit
+from fewlabel.errors import InputError
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+JSON = (".jsonl", ".ndjson", ".json")
+ARRAYS = (".npy", ".npz")
+
+
+def format_of(path: Path) -> str:
+    return plain_name(path).suffix.lower()
+
+
+def read_table(
+    path: Path, expected: Sequence[str] = (), encoding: str | None = None, sheet: str | None = None
+) -> Table:
+    """`expected` column names help to find the header below title rows."""
+    with reading(path):
+        table = _read(path, expected, encoding, sheet)
+    if not len(table):
+        raise InputError(f"{path.name} has no rows.")
+    check_limit(table.cells.width, MAX_COLUMNS, f"columns in {path.name}")
+    too_long = pl.any_horizontal(False, pl.col(pl.String).str.len_bytes() > MAX_CELL_BYTES).arg_true()
+    if len(rows := table.cells.select(too_long)):
+        raise InputError(
+            f"{table.place(rows.item(0, 0))} has a cell over the limit of {MAX_CELL_BYTES:,} bytes."
+        )
+    return table
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:  # Each format's library has errors of its own.
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Cannot read {path.name} as a {format_of(path) or 'text'} file: {reason:.200}"
+        ) from error
+
+
+def _read(path: Path, expected: Sequence[str], encoding: str | None, sheet: str | None) -> Table:
+    suffix = format_of(path)
+    if path.is_dir():
+        return read_folder(path)
+    if suffix in ARRAYS:
+        return read_arrays(path)
+    if suffix in PARQUET:
+        scan = pl.scan_parquet(path.resolve(), glob=False)
+        cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+        check_limit(cells, MAX_CELLS, f"cells in {path.name}")
+        return numbered(path, scan.collect())
+    if suffix in JSON:
+        data = read_utf8(path, encoding)[0]
+        read = pl.read_json if data[:100].lstrip().startswith(b"[") else pl.read_ndjson
+        return numbered(path, read(io.BytesIO(data), infer_schema_length=None))
+    if suffix in WORKBOOKS:
+        grid, values = excel.read_sheet(path, sheet)
+        return excel.with_types(_headed(grid, expected), values)
+    grid = read_grid(path, encoding, spaces_separate=suffix == ".content")
+    return _linqs(without_blank_rows(grid)) if suffix == ".content" else _headed(grid, expected)
+
+
+def _headed(grid: Table, expected: Sequence[str]) -> Table:
+    grid = without_blank_rows(grid)
+    return with_header(grid, find_header(grid, expected)[0])
+
+
+def _linqs(grid: Table) -> Table:
+    """No header: an id, the features, and the class."""
+    cells = grid.cells.clone()
+    cells.columns = ["id", *(f"x{i}" for i in range(cells.width - 2)), "label"]
+    return replace(grid, cells=cells, id="id", target="label")

@@ -1,0 +1,69 @@
+"""A table as read from a file: its cells as they were, and what is needed to point at one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fewlabel.data.features import Matrix
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a delimited file was written, so that its labelled copy opens in the same program."""
+
+    separator: str = ","
+    byte_order_mark: bool = False
+    decimal_comma: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`lines` numbers each row as the user sees it, in `unit`s. `notes` say what reading left out or assumed.
+
+    `array` holds the features of a NumPy file. `id` and `target` name columns whose role the format fixes.
+    """
+
+    path: Path
+    cells: pl.DataFrame
+    lines: np.ndarray
+    unit: str = "row"
+    notes: tuple[str, ...] = ()
+    dialect: Dialect = field(default_factory=Dialect)
+    array: Matrix | None = None
+    id: str | None = None
+    target: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def place(self, row: int) -> str:
+        return f"{self.path.name}, {self.unit} {self.lines[row]}"
+
+    def keep(self, rows: slice | np.ndarray, note: str = "") -> "Table":
+        cells = self.cells[rows] if isinstance(rows, slice) else self.cells.filter(rows)
+        return replace(self, cells=cells, lines=self.lines[rows]).noting(note)
+
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=(*self.notes, f"{self.path.name}: {note}")) if note else self
+
+
+def numbered(path: Path, cells: pl.DataFrame) -> Table:
+    return Table(path, cells, np.arange(1, len(cells) + 1))
+
+
+def is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return cells.str.strip_chars().fill_null("") == ""
+    return cells.fill_nan(None).is_null() if cells.dtype.is_float() else cells.is_null()
+
+
+def unused_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """The wanted names, all with the first of the suffixes _2, _3, ... that keeps them apart from others."""
+    lowered, names, number = {name.strip().lower() for name in taken}, list(wanted), 1
+    while any(name.lower() in lowered for name in names):
+        number += 1
+        names = [f"{name}_{number}" for name in wanted]
+    return names

@@ -1,0 +1,97 @@
+"""Writing a table in the format of its extension."""
+
+import base64
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from fewlabel.data.files import excel, formulas
+from fewlabel.data.files.atomic import check_outputs, replacing
+from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.table import Dialect, Table, unused_names
+from fewlabel.data.files.unpack import plain_name
+from fewlabel.errors import InputError
+
+FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+
+
+def choose_output(
+    given: Path | None,
+    sources: Sources,
+    word: str,
+    also_read: Sequence[Path] = (),
+    also_written: Sequence[Path] = (),
+) -> Path:
+    """The output path, checked before any long work. `word` goes into the default name."""
+    output = given or _default_output(sources.paths[0], word)
+    check_outputs([output, *also_written], [*sources.paths, *also_read])
+    check_format(output)
+    return output
+
+
+def _default_output(source: Path, word: str) -> Path:
+    """Beside the source and in its format where we write that: papers.csv gives papers.labelled.csv."""
+    source = source.resolve() if source.is_dir() else source
+    name = plain_name(source)
+    suffix = name.suffix.lower() if name.suffix.lower() in FORMATS else ".csv"
+    return source.with_name(f"{name.stem}.{word}{suffix}")
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"Cannot write {path.name}: its name must end in one of {', '.join(FORMATS)}.")
+
+
+def check_fits(table: Table, path: Path, added_columns: int) -> None:
+    """Refuse, before any long work, a table that the format cannot hold."""
+    if path.suffix.lower() == ".xlsx":
+        excel.check_fits(_flat(table.cells), added_columns)
+
+
+def with_columns(cells: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
+    """No existing column is overwritten: added ones take a suffix instead."""
+    names = unused_names(added.columns, cells.columns)
+    return cells.hstack([column.alias(name) for column, name in zip(added, names, strict=True)])
+
+
+def write_table(cells: pl.DataFrame, path: Path, dialect: Dialect) -> int:
+    """Returns the number of cells that got an apostrophe to keep a spreadsheet from running them."""
+    check_format(path)
+    suffix, protected = path.suffix.lower(), 0
+    with replacing(path) as file:
+        if suffix == ".parquet":
+            cells.write_parquet(file)
+        elif suffix == ".jsonl":
+            pl.DataFrame([_as_text(c) if "Binary" in str(c.dtype) else c for c in cells]).write_ndjson(file)
+        elif suffix == ".xlsx":
+            flat = _flat(cells)
+            excel.check_fits(flat, 0)
+            excel.write_sheet(flat, file)
+        else:
+            cells, protected = formulas.protect(_flat(cells))
+            separator = "\t" if suffix == ".tsv" else dialect.separator.replace("\t", ",")
+            cells.write_csv(
+                file,
+                separator=separator,
+                include_bom=dialect.byte_order_mark,
+                decimal_comma=dialect.decimal_comma,
+            )
+    return protected
+
+
+def _flat(cells: pl.DataFrame) -> pl.DataFrame:
+    """Spreadsheets hold no lists or bytes, so those become JSON and Base64."""
+    awkward = (pl.Binary, pl.Duration, pl.Categorical, pl.Enum)
+    return pl.DataFrame([_as_text(c) if c.dtype.is_nested() or c.dtype in awkward else c for c in cells])
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    def text(value: Any) -> str:
+        if isinstance(value, list | dict):
+            return json.dumps(value, ensure_ascii=False, default=text)
+        return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+    return pl.Series(column.name, [None if v is None else text(v) for v in column.to_list()], pl.String)
