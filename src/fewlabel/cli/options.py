@@ -84,7 +84,9 @@ _FILE_OPTIONS = (
         "--id", metavar="COLUMN", help="Column of row ids. With --edges or --labels, the default is id."
     ),
     click.option("--edges", type=PATH, help="File of links: two ids a row, and perhaps a weight."),
-    click.option("--sheet", metavar="NAME", help="Sheet of a workbook.  [default: the first]"),
+    click.option(
+        "--sheet", metavar="NAME", help="Sheet of a workbook.  [default: the first with the target]"
+    ),
     click.option(
         "--encoding", metavar="NAME", help="Of text files that are not UTF-8, UTF-16 or Windows-1252."
     ),

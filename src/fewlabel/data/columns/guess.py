@@ -29,7 +29,8 @@ def guess_type(cells: pl.Series) -> tuple[str, str]:
     if sample.is_empty():
         return "ignore", "empty"
     if dtype == pl.String:
-        if parse_numbers(sample).share_read >= 0.9:
+        # Among few values, such as 1, 2, 3 and 4+, the odd one is a category and not a slip.
+        if parse_numbers(sample).share_read >= (0.75 if 2 * sample.n_unique() > len(sample) else 0.95):
             return "number", ""
         if look_like_dates(sample):
             return "date", ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "?", "-", "--", ".", "\u2013", "\u2014"]
+MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 _DECORATION = r"[\s'\u2019%\p{Sc}]|^(?:usd|eur|gbp|chf)|(?:usd|eur|gbp|chf)$"
 _GROUPED = (
     r"^[+-]?(?:[1-9]\d{{0,2}}(?:[{0}]\d{{2,3}})*[{0}]\d{{3}}|\d*)(?:[{1}]\d*)?(?:e[+-]?\d+)?$|^[+-]?inf"
@@ -38,7 +39,7 @@ def parse_numbers(cells: pl.Series, prefer_comma: bool = False) -> Numbers:
     if not prefer_comma and plain.count() == text.count():
         return Numbers(plain, False, text.clear())
     bare = (
-        text.str.to_lowercase()
+        _without_unit(text.str.normalize("NFKC").str.to_lowercase())
         .replace({"true": "1", "false": "0"})
         .str.replace_all(_DECORATION, "")
         .str.replace("\u2212", "-")
@@ -46,6 +47,12 @@ def parse_numbers(cells: pl.Series, prefer_comma: bool = False) -> Numbers:
     )
     readings = [_read(text, bare, comma) for comma in (prefer_comma, not prefer_comma)]
     return min(readings, key=lambda numbers: len(numbers.unread))
+
+
+def _without_unit(text: pl.Series) -> pl.Series:
+    """12 kg is a number where the column has no other unit."""
+    units = text.str.extract(r"^[-+]?[\d.,]*\d ?([\p{L}°/]{1,5})$").drop_nulls().unique()
+    return text.str.strip_suffix(units[0]) if len(units) == 1 else text
 
 
 def _read(text: pl.Series, bare: pl.Series, decimal_comma: bool) -> Numbers:

@@ -78,8 +78,13 @@ def _sample(data: bytes) -> str:
 
 
 def _separator(sample: str) -> str:
-    dialect = clevercsv.Detector().detect(sample.replace('"', "").replace("'", ""), delimiters=list(",;\t|"))
-    return (dialect and dialect.delimiter) or ""
+    """Empty for a single column, in which a sign may occur now and then."""
+    lines = [line for line in sample.split("\n") if line.strip()] or [""]
+    signs = [s for s in ",;\t|" if s in lines[0] or 2 * sum(s in line for line in lines) >= len(lines)]
+    if len(signs) < 2:
+        return "".join(signs)
+    dialect = clevercsv.Detector().detect(sample.replace('"', "").replace("'", ""), signs)
+    return (dialect and dialect.delimiter) or signs[0]
 
 
 def _requoted(data: bytes, separator: str, path: Path) -> bytes:

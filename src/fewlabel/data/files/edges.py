@@ -73,14 +73,17 @@ def _grid(path: Path, encoding: str | None) -> Table:
     if format_of(path) in ARRAYS:
         raise InputError(f"{path.name}: an edge list must be a text file, a workbook, Parquet or JSON Lines.")
     if format_of(path) in WORKBOOKS:
-        return excel.read_sheet(path, None)[0]
+        return excel.read_sheet(path, None, ())[0]
     grid = read_grid(path, encoding, spaces_separate=True)
     comments = grid.cells.to_series().str.contains(r"^(?:[#%]+(?:\s|$)|%%|```)").fill_null(False)
     return grid.keep(~comments.to_numpy()) if comments.any() else grid
 
 
 def _split_header(grid: Table, ids: pl.Series | None) -> tuple[Table, bool]:
-    row, named = find_header(grid, [name for pair in ENDS for name in pair])
+    row, named = find_header(grid, [start for start, _ in ENDS])
+    # One such word may be the id of a node.
+    if named and not any(all(match_columns(pair, [c for c in grid.cells.row(row) if c])) for pair in ENDS):
+        row, named = find_header(grid, ())
     if named or _is_header(grid.cells.slice(row), ids):
         return with_header(grid, row), True
     used = [column for column in grid.cells if not is_blank(column.slice(row)).all()]

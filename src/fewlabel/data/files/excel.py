@@ -3,6 +3,7 @@
 import datetime
 import io
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -13,6 +14,7 @@ import xlsxwriter
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from fewlabel.data.columns.names import match_columns
+from fewlabel.data.files.delimited import HEAD_ROWS
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.unpack import check_archive
 from fewlabel.errors import InputError
@@ -21,20 +23,26 @@ MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 EXACT_BELOW = 10**15  # Excel keeps fifteen digits.
 
 
-def read_sheet(path: Path, sheet: str | None) -> tuple[Table, list[list[Any]]]:
-    """The sheet as a grid of text, and its rows of typed values."""
+def read_sheet(path: Path, sheet: str | None, expected: Sequence[str]) -> tuple[Table, list[list[Any]]]:
+    """A sheet as a grid of text, and as rows of typed values. By default, the first with an expected name."""
     check_archive(path)
     with CalamineWorkbook.from_path(path) as book:
         names = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
-        name = match_columns([sheet], book.sheet_names)[0] if sheet else names[0]
+        fitting = (name for name in names if len(names) == 1 or _mentions(book, name, expected))
+        name = match_columns([sheet], book.sheet_names)[0] if sheet else next(fitting, names[0])
         if name is None:
             raise InputError(f"There is no sheet {sheet!r} in {path.name}. It has: {', '.join(names)}.")
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     rows = [[_value(cell) for cell in row] for row in rows]
     columns = [[None if cell is None else str(cell) for cell in column] for column in zip_longest(*rows)]
     cells = pl.DataFrame([pl.Series(f"column {i + 1}", own, pl.String) for i, own in enumerate(columns)])
     note = f"read the sheet {name!r}; --sheet names another." if len(names) > 1 and not sheet else ""
     return numbered(path, cells).noting(note), rows
+
+
+def _mentions(book: CalamineWorkbook, sheet: str, names: Sequence[str]) -> bool:
+    head = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(nrows=HEAD_ROWS)
+    return any(any(match_columns(names, [str(cell) for cell in row])) for row in head)
 
 
 def with_types(table: Table, rows: list[list[Any]]) -> Table:

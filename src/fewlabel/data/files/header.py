@@ -1,5 +1,6 @@
 """From a grid to a table: finding the header among titles, and leaving out rows that are not data."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_low
@@ -33,6 +34,8 @@ def find_header(grid: Table, expected: Sequence[str]) -> tuple[int, bool]:
     for row, cells in enumerate(head):
         if len(cells) >= least and any(match_columns(expected, cells)):
             return row, True
+    if any(match_columns(expected, head[0])):
+        return 0, True
     # A header may lack one name, above the row numbers that pandas and R write.
     unnamed = [not first for first in grid.cells.to_series().head(HEAD_ROWS)]
     enough = max(least, median_low(widths))
@@ -55,7 +58,7 @@ def with_header(grid: Table, row: int) -> Table:
         columns.pop()
     names = _distinct_names(header[: len(columns)])
     cells = pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
-    return without_totals(replace(table, cells=cells))
+    return without_totals(_without_units(replace(table, cells=cells)))
 
 
 def _distinct_names(header: Sequence[Any]) -> list[str]:
@@ -66,6 +69,20 @@ def _distinct_names(header: Sequence[Any]) -> list[str]:
             name = f"{name} ({place})"
         names[name] = None
     return list(names)
+
+
+def _without_units(table: Table) -> Table:
+    """A first row with nothing in it but words above numbers, such as kg or $."""
+    if len(table) < 3:
+        return table
+    filled = [column for column in table.cells.head(HEAD_ROWS) if column[0] and column[0].strip()]
+    if any(
+        re.search(r"^\W*\d", column[0]) or parse_numbers(column[1:]).share_read < 0.9 for column in filled
+    ):
+        return table
+    if not any(len(parse_numbers(column[:1]).unread) for column in filled):
+        return table
+    return table.keep(slice(1, None), f"skipped the units in {table.unit} {table.lines[0]}.")
 
 
 def without_totals(table: Table) -> Table:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -130,19 +131,28 @@ def _features(table: Table, types: Mapping[str, str]) -> tuple[pl.DataFrame | Ma
     # The columns of an earlier run hold its answers.
     suffixes = [found[1] for name in names if (found := re.fullmatch(r"label_source(_\d+|)", name))]
     earlier = [name + suffix for suffix in suffixes for name in OUTPUT_COLUMNS if name + suffix in names]
-    left_out = {
-        table.target,
-        *earlier,
-        None if table.path.is_dir() or types.get(table.id or "") else table.id,
-    }
+    left_out = {table.target, *earlier, table.id if _only_an_id(table, types) else None}
     X = table.cells[:, [name for name in names if name not in left_out]]
     notes = (f"Left out the columns of an earlier run: {', '.join(earlier)}.",) if earlier else ()
     return _with_image_paths(X, table, types) if X.width else None, notes
 
 
+def _only_an_id(table: Table, types: Mapping[str, str]) -> bool:
+    """An id is also a feature where it is the path of an image, or where the user gave it a type."""
+    if table.id is None or any(match_columns(list(types), [table.id])):
+        return False
+    first = str(table.cells[table.id][0])
+    return not (first.lower().endswith(IMAGE_SUFFIXES) and Path(_located(first, table)).is_file())
+
+
+def _located(image: str, table: Table) -> str:
+    """The path of an image is relative to the table's own folder, or else to the current one."""
+    path = image.strip().replace("\\", "/")
+    beside = (table.path if table.path.is_dir() else table.path.parent) / path
+    return str(beside) if beside.is_file() else path
+
+
 def _with_image_paths(X: pl.DataFrame, table: Table, types: Mapping[str, str]) -> pl.DataFrame:
-    """Paths to images are relative to the table's own folder, or else to the current one."""
-    folder = table.path if table.path.is_dir() else table.path.parent
     given = dict(zip(match_columns(list(types), X.columns), types.values(), strict=True))
     columns = list(X)
     for place, cells in enumerate(columns):
@@ -151,7 +161,7 @@ def _with_image_paths(X: pl.DataFrame, table: Table, types: Mapping[str, str]) -
             continue
         guessed = first.strip().lower().endswith(IMAGE_SUFFIXES) and look_like_images(cells)
         if given.get(cells.name, "image" if guessed else None) == "image":
-            paths = [path and path.strip().replace("\\", "/") for path in cells]
-            found = [str(folder / path) if path and (folder / path).is_file() else path for path in paths]
-            columns[place] = pl.Series(cells.name, found, pl.String)
+            columns[place] = pl.Series(
+                cells.name, [path and _located(path, table) for path in cells], pl.String
+            )
     return pl.DataFrame(columns)

@@ -1,6 +1,5 @@
 """Reading a table from a file of any supported format, chosen by its extension."""
 
-import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,9 +9,10 @@ import polars as pl
 
 from fewlabel.data.files import excel
 from fewlabel.data.files.arrays import read_arrays
-from fewlabel.data.files.delimited import read_grid, read_utf8
+from fewlabel.data.files.delimited import read_grid
 from fewlabel.data.files.folder import read_folder
 from fewlabel.data.files.header import find_header, with_header, without_blank_rows
+from fewlabel.data.files.records import read_records
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.unpack import plain_name
 from fewlabel.data.limits import MAX_CELL_BYTES, MAX_CELLS, MAX_COLUMNS, check_limit
@@ -70,11 +70,9 @@ def _read(path: Path, expected: Sequence[str], encoding: str | None, sheet: str 
         check_limit(cells, MAX_CELLS, f"cells in {path.name}")
         return numbered(path, scan.collect())
     if suffix in JSON:
-        data = read_utf8(path, encoding)[0]
-        read = pl.read_json if data[:100].lstrip().startswith(b"[") else pl.read_ndjson
-        return numbered(path, read(io.BytesIO(data), infer_schema_length=None))
+        return read_records(path, encoding)
     if suffix in WORKBOOKS:
-        grid, values = excel.read_sheet(path, sheet)
+        grid, values = excel.read_sheet(path, sheet, expected)
         return excel.with_types(_headed(grid, expected), values)
     grid = read_grid(path, encoding, spaces_separate=suffix == ".content")
     return _linqs(without_blank_rows(grid)) if suffix == ".content" else _headed(grid, expected)
