@@ -49,7 +49,7 @@ def raw(name: str) -> tuple[Dataset, list[str]]:
 
 
 def labelled(name: str, shown: np.ndarray, method: str, new: np.ndarray | None = None) -> np.ndarray:
-    """Each row's predicted class. Rows in the mask `new` stay out of the fit, and go to `fewlabel predict`."""
+    """Each row's predicted class. Rows in the mask `new` stay out of the fit and go to `predict`."""
     data, classes = raw(name)
     table = data.x.with_columns(label=pl.Series([classes[code] if code >= 0 else None for code in shown]))
     new = np.zeros(len(table), bool) if new is None else new

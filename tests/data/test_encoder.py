@@ -53,6 +53,7 @@ def test_ids_row_numbers_and_constants_are_left_out():
     rng = np.random.default_rng(0)
     table = {
         "n": np.arange(200),
+        "one blank": [np.nan, *range(1, 200)],
         "shuffled": rng.permutation(200) + 5000,
         "gaps": np.sort(rng.permutation(600)[:200]),
         "paper_id": rng.permutation(10**6)[:200],
@@ -108,6 +109,7 @@ def test_arrays_and_frames_stand_in_for_each_other():
         ["1,234.5", "-2", "?", ".25"],
         ["1.234,5", "-2", "", "0,25"],
         ["1 234,5", "\u22122", None, "0,25"],
+        ["1234.5 kg", "-2 kg", "#DIV/0!", "0.25kg"],
         ["$1,234.50", "($2.00)", "-", "$0.25"],
         [" 1'234.5 ", "2-", "#N/A", "2.5E-1"],
     ],
@@ -166,6 +168,7 @@ def test_vectors_keep_their_geometry():
 def test_a_mixed_table_is_understood():
     table = {
         "price": POINTS[:, 0],
+        "band": pd.cut(POINTS[:, 1], 3),
         "flag": [True, False] * 20,
         "shop": ["north side", "south side"] * 20,
         "review": [f"the {i}th visit went well" for i in range(40)],
@@ -174,6 +177,7 @@ def test_a_mixed_table_is_understood():
     }
     assert list(types_of(pd.DataFrame(table)).values()) == [
         "number",
+        "category",
         "number",
         "category",
         "text",

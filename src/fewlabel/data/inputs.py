@@ -92,7 +92,9 @@ def _series(name: str, items: Sequence[Any]) -> pl.Series:
     if isinstance(first, np.ndarray | list | tuple):
         cells = [None if cell is None else np.asarray(cell).tolist() for cell in cells]
     # Not strict: numbers among texts become text, and are parsed again with the column.
-    return pl.Series(name, cells, strict=False)
+    series = pl.Series(name, cells, strict=False)
+    # What Polars has no type for, such as pandas' intervals, is known by its text.
+    return pl.Series(name, [cell and str(cell) for cell in cells]) if series.dtype == pl.Object else series
 
 
 def _cell(item: Any) -> Any:

@@ -50,7 +50,7 @@ def _opened(source: Any) -> Image.Image:
 
 def _file(path: str) -> Path:
     if not Path(path).is_file():
-        raise InputError("there is no such file. If the column only names files, give it the type ignore.")
+        raise InputError("there is no such file")
     return Path(path)
 
 
@@ -70,6 +70,9 @@ def _naming_errors(source: Any, row: int) -> Iterator[None]:
     except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError) as error:
         name = source if isinstance(source, str) else f"in row {row + 1} (counting from 1)"
         reason = (
-            "it is not a known kind of image." if isinstance(error, Image.UnidentifiedImageError) else error
+            "it is not a known kind of image" if isinstance(error, Image.UnidentifiedImageError) else error
         )
-        raise InputError(f"Cannot read the image {name}: {reason}") from error
+        raise InputError(
+            f"Cannot read the image {name}: {str(reason).rstrip('.')}. "
+            "Replace or remove it; or, if the column holds no images, give it the type ignore."
+        ) from error

@@ -18,9 +18,11 @@ def is_id_name(name: str) -> bool:
 def numbered_columns(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     """Which columns of a numeric table are ids or row numbers."""
     head = np.sort(values[:256], axis=0)
-    numbered = (head == np.round(head)).all(axis=0) & (head[1:] > head[:-1]).all(axis=0)
+    # Comparisons with NaN are false, so a blank cell does not rule a column out.
+    numbered = ~((head > np.floor(head)).any(axis=0) | (head[1:] == head[:-1]).any(axis=0))
     for column in np.flatnonzero(numbered):
-        numbered[column] = _numbers_rows(values[:, column], names[column])
+        present = values[~np.isnan(values[:, column]), column]
+        numbered[column] = 2 * len(present) > len(values) and _numbers_rows(present, names[column])
     return numbered
 
 

@@ -101,14 +101,17 @@ def _requoted(data: bytes, separator: str, path: Path) -> bytes:
 
 
 def _parse(data: bytes, separator: str, path: Path) -> pl.DataFrame:
-    width = max((len(row) for _, row in islice(_rows(data, separator, path), HEAD_ROWS)), default=0)
-    if not width:
+    widths = [len(row) for _, row in islice(_rows(data, separator, path), HEAD_ROWS)]
+    if not (width := max(widths, default=0)):
         raise InputError(f"{path.name} is empty.")
     check_limit(width, MAX_COLUMNS, f"columns in {path.name}")
-    # A full first line tells Polars the width, whatever title rows follow.
-    names = separator.join(f"column {i + 1}" for i in range(width)).encode() + b"\n"
+    # Polars takes the width from the first line, so a title gets a full line above it.
+    titled, names = widths[0] < width, [f"column {i + 1}" for i in range(width)]
+    source = f"{separator.join(names)}\n".encode() + data if titled else data
     try:
-        return pl.read_csv(names + data, separator=separator, infer_schema=False)
+        return pl.read_csv(
+            source, has_header=titled, new_columns=names, separator=separator, infer_schema=False
+        )
     except pl.exceptions.PolarsError:
         for line, row in _rows(data, separator, path):
             if len(row) > width:
