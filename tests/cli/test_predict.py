@@ -1,6 +1,10 @@
 from pathlib import Path
 
 import polars as pl
+import pytest
+
+from fewlabel import Classifier
+from fewlabel.names import METHOD_NAMES
 
 
 def predicted():
@@ -40,3 +44,14 @@ def test_a_bad_model_is_one_line_and_a_model_is_never_overwritten(run, pets):
     assert "not a fewlabel model" in run("predict pets.csv pets.csv", fails=True)
     run("label pets.csv --target kind --save model.csv")
     assert "already uses that file" in run("predict model.csv pets.csv -o model.csv", fails=True)
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_every_method_predicts_the_same_from_its_file(run, pets, method):
+    table = pl.read_csv("pets.csv")
+    model = Classifier(method, effort="fast", random_state=0).fit(table["x", "y"], table["kind"])
+    model.save("m")
+    run("predict m pets.csv -o new.labelled.csv")
+    assert predicted() == model.predict(table).tolist()
+    confidence = pl.read_csv("new.labelled.csv")["confidence"].to_list()
+    assert confidence == model.predict_proba(table).max(axis=1).round(4).tolist()

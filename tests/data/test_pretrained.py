@@ -83,9 +83,8 @@ def test_the_text_model_knows_meaning_without_shared_words():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("side", [48, 200])
-def test_the_image_model_knows_a_photo_in_the_mirror(side):
-    temple, flower = (Image.fromarray(photo).resize((side, side)) for photo in load_sample_images().images)
+def test_the_image_model_knows_a_photo_in_the_mirror():
+    temple, flower = (Image.fromarray(photo) for photo in load_sample_images().images)
     vectors = fit_encoder([temple, temple.transpose(0), flower], EncoderOptions())[1].matrix
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.5
 

@@ -16,7 +16,7 @@ MAX_PIXEL_SIDE = 64
 
 @dataclass(frozen=True)
 class ImageEncoder:
-    """`side` is the typical longer side of the fitted images."""
+    """With no `model`, images become squares of `side` pixels: the fitted images' typical size, if small."""
 
     column: str
     suffix: str
@@ -26,8 +26,8 @@ class ImageEncoder:
     def encode(self, frame: pl.DataFrame) -> list[Block]:
         sources, name = _sources(frame[self.column]), f"images{self.suffix}"
         if self.model is not None:
-            return [Block("embedding", name, embed_images(sources, self.model, self.side))]
-        side = min(self.side, MAX_PIXEL_SIDE)
+            return [Block("embedding", name, embed_images(sources, self.model))]
+        side = self.side
         pixels = np.full((len(sources), side, side, 3), 128, np.uint8)
         for row, source in enumerate(sources):
             if source is not None:
@@ -38,7 +38,7 @@ class ImageEncoder:
 def fit_images(cells: pl.Series, suffix: str, model: str | None) -> ImageEncoder:
     present = [(row, source) for row, source in enumerate(_sources(cells)) if source is not None]
     sides = [max(open_image(source, row).size) for row, source in present[:: len(present) // 15 + 1]]
-    return ImageEncoder(cells.name, suffix, model, int(np.median(sides or [1])))
+    return ImageEncoder(cells.name, suffix, model, min(int(np.median(sides or [1])), MAX_PIXEL_SIDE))
 
 
 def _sources(cells: pl.Series) -> list[Any]:
