@@ -36,7 +36,9 @@ class Dataset:
 
     def per_class(self, k: int, seed: int) -> np.ndarray:
         rng, classes = np.random.default_rng(seed), np.unique(self.y[self.y >= 0])
-        return self.showing(np.concatenate([rng.permutation(np.flatnonzero(self.y == c))[:k] for c in classes]))
+        return self.showing(
+            np.concatenate([rng.permutation(np.flatnonzero(self.y == c))[:k] for c in classes])
+        )
 
     def at_random(self, share: float, seed: int) -> np.ndarray:
         known = np.flatnonzero(self.y >= 0)

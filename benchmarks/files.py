@@ -117,7 +117,7 @@ def reading_seconds(rows: int, columns: int) -> dict[str, float]:
         }
 
 
-def run(method: str = "auto") -> None:
+def accuracy(method: str = "auto") -> None:
     against, new_rows = [], []
     for name in FILES:
         for k in LABELS_A_CLASS:
@@ -140,6 +140,9 @@ def run(method: str = "auto") -> None:
         ["File", "Labels a class", "In the fit", "Held out", "Change"],
         new_rows,
     )
+
+
+def reading() -> None:
     times = {columns: reading_seconds(1_000_000, columns) for columns in (20, 64)}
     print_table(
         "Seconds to read and encode a CSV file of a million rows",
@@ -147,3 +150,6 @@ def run(method: str = "auto") -> None:
         [(columns, own["polars"], own["ours"], 2 * own["polars"] + 2) for columns, own in times.items()],
         digits=2,
     )
+
+
+PARTS = (accuracy, reading)

@@ -1,6 +1,6 @@
 """Resumable measurements and Markdown tables.
 
-A benchmark is a module with `run()`, which prints its tables, and it is listed in `__main__.py`.
+A benchmark is a module whose `PARTS` each print some tables, and it is listed in `__main__.py`.
 It wraps each costly measurement in `@remembered`, so that a second run continues the first.
 """
 

@@ -11,7 +11,13 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel import methods, storage
-from fewlabel.data.encoder import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL, EncoderOptions, count_rows, fit_encoder
+from fewlabel.data.encoder import (
+    DEFAULT_IMAGE_MODEL,
+    DEFAULT_TEXT_MODEL,
+    EncoderOptions,
+    count_rows,
+    fit_encoder,
+)
 from fewlabel.data.labels import Labels, encode_labels
 from fewlabel.errors import InputError
 from fewlabel.graph.convert import as_graph
@@ -62,7 +68,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         method, device, labels = self._method(), choose_device(self.device), encode_labels(y)
         size = len(labels.codes)
         if X is not None and count_rows(X) != size:
-            raise InputError(f"X has {count_rows(X)} rows and y has {size}; give a label or a blank for each row.")
+            raise InputError(
+                f"X has {count_rows(X)} rows and y has {size}; give a label or a blank for each row."
+            )
         links = None if graph is None else as_graph(graph, size)
         held_back = None if validation is None else _validation_codes(labels, validation)
         _require_two_classes(labels)
@@ -72,7 +80,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise InputError("There is nothing to learn from: give at least one usable column, or links.")
         if features is not None and links is not None and not links.edge_count:
             links = None
-        problem = Problem(features, links, labels.codes, len(labels.classes), held_back, self._shares(labels), device)
+        problem = Problem(
+            features, links, labels.codes, len(labels.classes), held_back, self._shares(labels), device
+        )
 
         fit = method.fit(problem, int(check_random_state(self.random_state).randint(2**31 - 1)))
 
@@ -132,10 +142,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         storage.save(path, vars(self) | {"random_state": seed, "device": "auto", "extra_": extra})
 
     @classmethod
-    def load(cls, path: str | PathLike[str], modules: Callable[..., Any] | Mapping[str, Any] | None = None) -> Self:
+    def load(
+        cls, path: str | PathLike[str], modules: Callable[..., Any] | Mapping[str, Any] | None = None
+    ) -> Self:
         """`modules` is the factory of the user's own torch module, if the model was fitted with one."""
         model = cls()
-        vars(model).update(storage.load(path, modules))
+        model.__dict__.update(storage.load(path, modules))
         return model
 
     @property
@@ -158,7 +170,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return self.method
         if self.method not in METHOD_CLASSES:
             raise InputError(f"Unknown method {self.method!r}; choose from {', '.join(METHOD_CLASSES)}.")
-        return methods.Auto(self.effort) if self.method == "auto" else getattr(methods, METHOD_CLASSES[self.method])()
+        return (
+            methods.Auto(self.effort)
+            if self.method == "auto"
+            else getattr(methods, METHOD_CLASSES[self.method])()
+        )
 
     def _shares(self, labels: Labels) -> np.ndarray | None:
         if self.class_shares is None:
@@ -175,13 +191,17 @@ def _require_two_classes(labels: Labels) -> None:
     if not len(labels.classes):
         raise InputError("No row has a label. Label at least one row of each class.")
     if len(labels.classes) == 1:
-        raise InputError(f"Only one class is labelled ({labels.classes[0]}). Label a row of another class too.")
+        raise InputError(
+            f"Only one class is labelled ({labels.classes[0]}). Label a row of another class too."
+        )
 
 
 def _validation_codes(labels: Labels, validation: Any) -> np.ndarray | None:
     codes = labels.code(validation)
     if len(codes) != len(labels.codes):
-        raise InputError(f"validation has {len(codes)} entries and y has {len(labels.codes)}; they must match.")
+        raise InputError(
+            f"validation has {len(codes)} entries and y has {len(labels.codes)}; they must match."
+        )
     if (both := (codes >= 0) & (labels.codes >= 0)).any():
         raise InputError(f"Row {both.argmax()} is labelled in both y and validation; leave it blank in one.")
     return codes if (codes >= 0).any() else None

@@ -62,6 +62,8 @@ def _values(y: Any) -> list[Any]:
     # A series keeps its whole numbers beside blanks only as a list.
     values = y.to_list() if hasattr(y, "to_list") else y
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported: labels must be names or whole numbers.")
     if array.ndim == 0:
         raise InputError(f"y must hold a label or a blank for each row, not the single value {y!r}.")
     if array.ndim > 1 and array.shape[1:] != (1,):

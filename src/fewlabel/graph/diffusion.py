@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -32,10 +32,12 @@ def _iterates(matrix: Sparse, keep: Tensor, source: Tensor, steps: int) -> Itera
 
 
 class _Unrolled(torch.autograd.Function):
-    """All steps share the values, so one wide product gives their gradient, in place of a narrow one a step."""
+    """All steps share the values, so one wide product gives their gradient for all steps at once."""
 
     @staticmethod
-    def forward(ctx: Any, values: Tensor, source: Tensor, pattern: Pattern, keep: Tensor, steps: int) -> Tensor:
+    def forward(
+        ctx: Any, values: Tensor, source: Tensor, pattern: Pattern, keep: Tensor, steps: int
+    ) -> Tensor:
         ctx.matrix, ctx.keep = Sparse(pattern, values.detach()), keep
         *ctx.inputs, scores = _iterates(ctx.matrix, keep, source.detach(), steps)
         return scores
@@ -49,7 +51,9 @@ class _Unrolled(torch.autograd.Function):
             of_source = of_source + gradient
         of_values = None
         if ctx.needs_input_grad[0] and ctx.inputs:
-            of_values = ctx.matrix.pattern.dots(torch.cat(of_products, dim=1), torch.cat(ctx.inputs[::-1], dim=1))
+            of_values = ctx.matrix.pattern.dots(
+                torch.cat(of_products, dim=1), torch.cat(ctx.inputs[::-1], dim=1)
+            )
         return of_values, of_source, None, None, None
 
 
@@ -57,33 +61,45 @@ class _Unrolled(torch.autograd.Function):
 def solve(
     matrix: Sparse, keep: Tensor | float, source: Tensor, tolerance: float = 1e-5, max_steps: int = 5000
 ) -> Tensor:
-    """The fixed point for a symmetric matrix, by conjugate gradients on every column at once.
+    """The fixed point for a symmetric matrix, where `keep` is one number or holds only 0 and 1.
 
-    `keep` is one number, or holds only 0 and 1. With R = sqrt(keep) and F = source + R z, it solves
-    (I - R P R) z = R P source.
+    F = source + z, where (I - keep P) z = keep P source is symmetric on the rows that `keep` lets move.
     """
-    root: Any = keep**0.5
-    residual = (matrix @ source).mul_(root)
-    solution, direction = torch.zeros_like(residual), residual.clone()
-    error = _column_dots(residual, residual)
+    keep = torch.as_tensor(keep, dtype=source.dtype, device=source.device)
+
+    def apply(direction: Tensor) -> Tensor:
+        product = matrix @ direction
+        return torch.addcmul(direction, keep, product, value=-1, out=product)
+
+    right = (matrix @ source).mul_(keep)
+    # Sources that cancel leave only rounding, which a singular system would blow up.
+    right *= right.norm(dim=0) > 1e-6 * source.norm(dim=0)
+    return conjugate_gradients(apply, right, tolerance, max_steps).add_(source)
+
+
+def conjugate_gradients(
+    apply: Callable[[Tensor], Tensor], right: Tensor, tolerance: float, max_steps: int
+) -> Tensor:
+    """Solves `apply(x) = right` for every column at once."""
+    solution, residual, direction = torch.zeros_like(right), right.clone(), right.clone()
+    scratch = torch.empty_like(right)
+
+    def dots(first: Tensor, second: Tensor) -> Tensor:
+        return torch.mul(first, second, out=scratch).sum(dim=0)
+
+    error = dots(residual, residual)
     goal = error * tolerance**2
     for _ in range(max_steps):
         active = error > goal
         if not active.any():
-            break
-        # The direction is already zero where R is, so for a scalar or 0/1 `keep`, R P R d = keep * (P d).
-        image = torch.addcmul(direction, torch.as_tensor(keep), matrix @ direction, value=-1)
-        curvature = _column_dots(direction, image)
+            return solution
+        image = apply(direction)
+        curvature = dots(direction, image)
         length = torch.where(active & (curvature > 0), error / curvature, 0)
         solution.addcmul_(direction, length)
         residual.addcmul_(image, length, value=-1)
-        previous, error = error, torch.where(length > 0, _column_dots(residual, residual), 0)
-        direction = torch.addcmul(residual, direction, torch.where(length > 0, error / previous, 0))
-    else:
-        message = f"Propagation stopped at its limit of {max_steps} steps; distant rows may be inexact."
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    return solution.mul_(root).add_(source)
-
-
-def _column_dots(left: Tensor, right: Tensor) -> Tensor:
-    return (left * right).sum(dim=0)
+        previous, error = error, torch.where(length > 0, dots(residual, residual), 0)
+        torch.addcmul(residual, direction, torch.where(length > 0, error / previous, 0), out=direction)
+    message = f"The solver stopped at its limit of {max_steps} steps; some rows may be inexact."
+    warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return solution

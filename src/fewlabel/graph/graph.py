@@ -39,6 +39,10 @@ class Graph:
     def edge_count(self) -> int:
         return self.adjacency.nnz // 2
 
+    @property
+    def mean_weight(self) -> float:
+        return float(self.adjacency.data.mean()) if self.edge_count else 1.0
+
     @cached_property
     def degrees(self) -> np.ndarray:
         """The summed absolute weight at each node."""
@@ -98,18 +102,19 @@ class Graph:
 
     def levelled(self) -> "Graph":
         """Rescaled so that the average edge weighs 1."""
-        return Graph(self.adjacency * (1 / self.adjacency.data.mean())) if self.edge_count else self
+        return Graph(self.adjacency * (1 / self.mean_weight))
 
     def divided(self, totals: np.ndarray) -> sparse.csr_array:
         """The adjacency with each row divided by its total; by `degrees`, that is a random walk."""
         matrix = self.adjacency
-        return sparse.csr_array((matrix.data / totals[self.heads], matrix.indices, matrix.indptr), matrix.shape)
+        return sparse.csr_array(
+            (matrix.data / totals[self.heads], matrix.indices, matrix.indptr), matrix.shape
+        )
 
-    def normalised(self, self_loops: bool = False) -> sparse.csr_array:
-        """D^-1/2 W D^-1/2. A self loop weighs as much as an average edge, so units do not matter."""
+    def normalised(self, loop: float = 0.0) -> sparse.csr_array:
+        """D^-1/2 W D^-1/2, after each node is given a self loop of weight `loop`."""
         matrix, degrees = self.adjacency, self.degrees
-        if self_loops:
-            loop = matrix.data.mean() if matrix.nnz else 1.0
+        if loop:
             matrix = matrix + sparse.diags_array(np.full(self.size, loop, np.float32), format="csr")
             degrees = degrees + loop
         scale = np.where(degrees > 0, degrees, 1) ** -0.5

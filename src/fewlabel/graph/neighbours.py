@@ -75,9 +75,20 @@ def nearest(queries: Matrix, points: Matrix, k: int, device: str = "cpu") -> Nei
 
 
 def _search(queries: Matrix, points: Matrix, k: int, device: str) -> Neighbours:
+    """Finds candidates by dot products, then ranks them by distances that rounding has not blurred."""
     if queries.shape[0] * points.shape[0] <= EXACT_PAIRS:
-        return _exact(queries, points, k, device)
-    return _approximate(queries, points, k)
+        candidates = _exact(queries, points, k, device)
+    elif isinstance(points, np.ndarray):
+        candidates = _indexed(queries, points, k)
+    else:
+        # The index needs dense rows, so it works on a projection and proposes more.
+        axes = principal_axes(points, 128)
+        candidates = _indexed(queries @ axes, points @ axes, min(4 * k, points.shape[0]))
+    owners = np.repeat(np.arange(len(candidates)), candidates.shape[1])
+    distances = pair_distances(queries, points, np.column_stack([owners, candidates.ravel()]))
+    distances = distances.reshape(candidates.shape)
+    order = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    return Neighbours(np.take_along_axis(candidates, order, 1), np.take_along_axis(distances, order, 1))
 
 
 def pair_distances(left: Matrix, right: Matrix, pairs: np.ndarray) -> np.ndarray:
@@ -91,61 +102,42 @@ def _squared_norms(rows: Matrix) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows) if isinstance(rows, np.ndarray) else (rows * rows).sum(axis=1)
 
 
-def _exact(queries: Matrix, points: Matrix, k: int, device: str) -> Neighbours:
+def _exact(queries: Matrix, points: Matrix, k: int, device: str) -> np.ndarray:
     stored = to_torch(points, device)
     halves = torch.as_tensor(_squared_norms(points) / 2, device=device)[:, None]
     step = max(32, BLOCK_ENTRIES // max(points.shape))
-    positions, gaps = [], []
+    found = []
     for start in range(0, queries.shape[0], step):
         block = queries[start : start + step]
         dense = torch.as_tensor(block if isinstance(block, np.ndarray) else block.toarray(), device=device)
-        closeness, found = _largest((stored @ dense.T).sub_(halves), k)
-        positions.append(found)
-        gaps.append(closeness)
-    norms = _squared_norms(queries)[:, None]
-    distances = norms - 2 * torch.cat(gaps).cpu().numpy()
-    distances[distances < 1e-5 * norms] = 0  # What is left between duplicates is rounding.
-    return Neighbours(torch.cat(positions).cpu().numpy(), distances)
+        found.append(_largest((stored @ dense.T).sub_(halves), k))
+    return torch.cat(found).cpu().numpy()
 
 
-def _largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """The top `k` of each column, as rows. They lie in the `k` groups with the largest maxima."""
+def _largest(scores: Tensor, k: int) -> Tensor:
+    """Where the top `k` of each column are. They lie in the `k` groups with the largest maxima."""
     size, columns = scores.shape
     groups = size // GROUP
     if groups < 2 * k:
-        return scores.T.topk(k)
+        return scores.T.topk(k).indices
     best = scores[: groups * GROUP].view(GROUP, groups, columns).amax(dim=0).T.topk(k, sorted=False).indices
     members = best[:, :, None] + groups * torch.arange(GROUP, device=scores.device)
     rest = torch.arange(groups * GROUP, size, device=scores.device).expand(columns, -1)
     candidates = torch.cat([members.flatten(1), rest], dim=1)
-    values, chosen = scores.T.gather(1, candidates).topk(k)
-    return values, candidates.gather(1, chosen)
+    return candidates.gather(1, scores.T.gather(1, candidates).topk(k, sorted=False).indices)
 
 
-def _approximate(queries: Matrix, points: Matrix, k: int) -> Neighbours:
-    if isinstance(points, np.ndarray):
-        return _search_index(queries, points, k)
-    # The index needs dense rows, so it proposes candidates from a projection and true distances rank them.
-    axes = principal_axes(points, 128)
-    candidates = _search_index(queries @ axes, points @ axes, min(4 * k, points.shape[0])).positions
-    owners = np.repeat(np.arange(len(candidates)), candidates.shape[1])
-    distances = pair_distances(queries, points, np.column_stack([owners, candidates.ravel()]))
-    distances = distances.reshape(candidates.shape)
-    order = np.argsort(distances, axis=1)[:, :k]
-    return Neighbours(np.take_along_axis(candidates, order, 1), np.take_along_axis(distances, order, 1))
-
-
-def _search_index(queries: np.ndarray, points: np.ndarray, k: int) -> Neighbours:
+def _indexed(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
     import faiss
 
-    index = faiss.index_factory(points.shape[1], f"IVF{max(1, min(int(len(points) ** 0.5), len(points) // 40))},Flat")
+    cells = max(1, min(int(len(points) ** 0.5), len(points) // 40))
+    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(points.shape[1]), points.shape[1], cells)
     index.cp.max_points_per_centroid = 64
     index.train(points)
     index.add(points)
     index.nprobe = 12
-    distances, positions = index.search(queries, k)
+    positions = index.search(queries, k)[1]
     # A query whose cells hold fewer than k points comes back short.
     if (short := (positions < 0).any(axis=1)).any():
-        exact = _exact(queries[short], points, k, "cpu")
-        positions[short], distances[short] = exact.positions, exact.distances
-    return Neighbours(positions, np.maximum(distances, 0))
+        positions[short] = _exact(queries[short], points, k, "cpu")
+    return positions

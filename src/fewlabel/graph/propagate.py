@@ -21,8 +21,9 @@ def propagate(graph: Graph, labels: np.ndarray, rule: Rule, device: str = "cpu")
     scores = solve(Sparse.of(graph.normalised(), device), keep, source[:, 0], TOLERANCE)[:, None]
     probabilities = rule.probabilities(scores, known, degrees, components)[:, 0].cpu().numpy()
 
-    # Scores that fade with distance run out along a long chain; the rows they did reach pass them on.
-    faded = ~probabilities.any(axis=1) & graph.reaches(labels.any(axis=1))
+    # Scores can cancel, or run out along a long chain. The rows that they did reach then pass them on.
+    faded = ~probabilities.any(axis=1) & graph.reaches(np.flatnonzero(labels.any(axis=1)))
     if faded.any() and not isinstance(rule, Clamped):
-        return propagate(graph, probabilities, Clamped(), device)
+        reached = np.where(labels.any(axis=1, keepdims=True), labels, probabilities)
+        return propagate(graph, reached, Clamped(), device)
     return probabilities

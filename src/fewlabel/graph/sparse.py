@@ -23,7 +23,9 @@ class Pattern:
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device | str) -> "Pattern":
         kind = torch.int32 if matrix.nnz < 2**31 else torch.int64
-        offsets, columns = (torch.tensor(a, dtype=kind, device=device) for a in (matrix.indptr, matrix.indices))
+        offsets, columns = (
+            torch.tensor(a, dtype=kind, device=device) for a in (matrix.indptr, matrix.indices)
+        )
         return cls(offsets, columns, matrix.shape)
 
     @cached_property
@@ -43,7 +45,9 @@ class Pattern:
         """The transposed pattern, and for each of its entries the position of that entry here."""
         parts = (np.arange(len(self.columns)), self.columns.cpu().numpy(), self.offsets.cpu().numpy())
         flipped = sparse.csr_array(parts, shape=self.shape).T.tocsr()
-        return Pattern.of(flipped, self.columns.device), torch.tensor(flipped.data, device=self.columns.device)
+        return Pattern.of(flipped, self.columns.device), torch.tensor(
+            flipped.data, device=self.columns.device
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,5 +108,5 @@ class _DenseGradient(torch.autograd.Function):
 
 def to_torch(matrix: np.ndarray | sparse.csr_array, device: torch.device | str = "cpu") -> Tensor | Sparse:
     if isinstance(matrix, np.ndarray):
-        return torch.as_tensor(np.require(matrix, requirements="CW"), device=device)
+        return torch.as_tensor(np.require(matrix, requirements=["C", "W"]), device=device)
     return Sparse.of(matrix, device)

@@ -1,29 +1,38 @@
 """Graph Agreement Models (Stretcu et al.): a classifier and an agreement model that train each other."""
 
 from collections import deque
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from fewlabel.graph import Graph
 from fewlabel.methods.base import EdgeScores, Fit, Problem
-from fewlabel.methods.network import Weights, Workbench, weights_of
+from fewlabel.methods.network import Workbench
 from fewlabel.methods.self_labels import Permanent, Revised, SelfLabeller
 from fewlabel.nn.agreement import Agreement
-from fewlabel.nn.backbones import BackboneChoice
-from fewlabel.nn.learner import Penalty
+from fewlabel.nn.backbones import MLP, BackboneChoice
+from fewlabel.nn.learner import Penalty, Weights
 from fewlabel.nn.penalties import PairWeights, Supervision, pair_penalties
 from fewlabel.nn.training import Schedule, seeded
 from fewlabel.progress import track
 
 
+@dataclass(frozen=True, eq=False)
+class Round:
+    weights: Weights
+    probabilities: np.ndarray
+    edges: EdgeScores
+    self_labelled: int
+
+
 @dataclass(frozen=True)
 class GAM:
     """Round 0 trains the backbone on the given labels. Each later round self-labels some rows, trains the
-    agreement model, and trains the backbone again with agreeing neighbours pulled together.
+    agreement model, and trains the backbone again with agreeing pairs pulled together.
 
-    The prediction is the mean of `average` consecutive rounds: the last, or the best on validation labels.
+    The classifier is the mean of `average` consecutive rounds: the last, or the best on validation labels.
     """
 
     backbone: BackboneChoice | None = None
@@ -32,58 +41,67 @@ class GAM:
     self_labels: SelfLabeller = Revised()
     rounds: int = 10
     restart: bool = False
-    average: int = 3
+    average: int = 4
     hidden: bool = False
     penalties: tuple[Penalty, ...] = ()
     schedule: Schedule | None = None
-    self_weight: float = 1.0
 
     @classmethod
     def paper(cls, backbone: BackboneChoice | None = None) -> Self:
-        """The paper's form: hard, permanent self-labels, new networks in each round, one round kept."""
-        return cls(backbone, self_labels=Permanent(), restart=True, average=1)
+        """The paper's form: hard, permanent self-labels, new networks in each round, and one round kept."""
+        agreement = Agreement(MLP(dropout=0), calibrated=False, schedule=Schedule(steps=50))
+        return cls(backbone, agreement, PairWeights(), Permanent(), restart=True, average=1)
 
     def fit(self, problem: Problem, seed: int) -> Fit:
-        with seeded(seed, problem.device):
-            return self._co_train(problem, np.random.default_rng(seed))
-
-    def _co_train(self, problem: Problem, rng: np.random.Generator) -> Fit:
         graph = self._graph(problem)
-        bench = Workbench(problem, self.backbone, graph)
-        schedule = self.schedule or bench.default_schedule(150 if self.restart else 50)
-        learner = bench.new_learner()
-        recent: deque[tuple[Weights, np.ndarray]] = deque(maxlen=self.average)
+        recent: deque[Round] = deque(maxlen=self.average)
         history: list[dict[str, float]] = []
-        guesses = np.zeros_like(problem.one_hot)
-        best_score, penalties = -1.0, list(self.penalties)
-
-        def trust(labels: np.ndarray) -> tuple[Graph, np.ndarray]:
-            pairs = self._pairs(graph, problem.size, rng)
-            return pairs, self._strength(self.agreement.score(pairs, labels, bench.inputs.features, graph, problem.device))
-
-        pairs, agreement = trust(problem.labels)
-        for number in track(range(self.rounds + 1), "Co-training"):
-            if number:
-                trusted = pairs.reweighted(agreement)
-                guesses = self.self_labels.targets(problem, recent[-1][1], guesses, trusted, number / self.rounds)
-                targets = problem.one_hot + guesses
-                pairs, agreement = trust(np.where(targets.any(axis=1), targets.argmax(axis=1), -1))
-                penalties = [*pair_penalties(pairs, agreement, targets, self.weights, self.hidden, problem.device), *self.penalties]
-                if guesses.any():
-                    penalties.append(Supervision(guesses * self.self_weight, problem.device))
-                learner = bench.new_learner() if self.restart else learner
-            bench.train(learner, penalties, schedule, checked=False)
-            recent.append((weights_of(learner.network), learner.probabilities()))
-
-            mean = np.mean([probabilities for _, probabilities in recent], axis=0)
-            score = problem.validation_accuracy(mean)
-            history.append({"round": number, "self_labelled": int(guesses.any(axis=1).sum()), "agreement": float(agreement.mean())})
-            if score is not None:
-                history[-1]["validation_accuracy"] = score
-            if score is None or score >= best_score:
-                best_score, best = score or 0.0, (mean, [weights for weights, _ in recent], EdgeScores(pairs.edges, agreement))
-        probabilities, members, edges = best
+        best = 0.0
+        with seeded(seed, problem.device):
+            bench = Workbench(problem, self.backbone, graph)
+            for number, latest in enumerate(self._rounds(bench, graph, np.random.default_rng(seed))):
+                recent.append(latest)
+                members, mean = self._averaged(bench, recent)
+                history.append({"round": number, "self_labelled": latest.self_labelled})
+                if (score := problem.validation_accuracy(mean)) is not None:
+                    history[-1]["validation_accuracy"] = score
+                if score is None or score >= best:
+                    best, kept = score or 0.0, (members, mean, latest.edges)
+        members, probabilities, edges = kept
         return Fit(probabilities, bench.predictor(members, probabilities), tuple(history), edges)
+
+    def _averaged(self, bench: Workbench, rounds: Sequence[Round]) -> tuple[list[Weights], np.ndarray]:
+        """Restarted networks can only vote. Rounds that continue each other merge into one network."""
+        if self.restart or len(rounds) == 1:
+            return [one.weights for one in rounds], np.mean([one.probabilities for one in rounds], axis=0)
+        merged = {
+            name: np.mean([one.weights[name] for one in rounds], axis=0).astype(last.dtype)
+            for name, last in rounds[-1].weights.items()
+        }
+        return [merged], bench.learner_with(merged).probabilities()
+
+    def _rounds(self, bench: Workbench, graph: Graph | None, rng: np.random.Generator) -> Iterator[Round]:
+        problem, given, device = bench.problem, bench.problem.one_hot, bench.problem.device
+        schedule = self.schedule or bench.default_schedule(100 if self.restart else 50, weight_decay=1e-3)
+        learner, guesses = bench.new_learner(), np.zeros_like(given)
+        for number in track(range(self.rounds + 1), "Co-training"):
+            targets, pairs = given + guesses, self._pairs(graph, problem.size, rng)
+            labels = np.where(targets.any(axis=1), targets.argmax(axis=1), -1)
+            agreement = self.agreement.score(pairs, labels, bench.inputs.features, graph, device)
+            lessons = self.self_labels.lessons(given, guesses)
+            terms = [*(Supervision(lesson, device) for lesson in lessons if lesson.any()), *self.penalties]
+            if number:
+                terms += pair_penalties(
+                    pairs, self._strength(agreement), targets, self.weights, self.hidden, device
+                )
+                learner = bench.new_learner() if self.restart else learner
+            learner.train(terms, schedule)
+            probabilities, count = learner.probabilities(), int(guesses.any(axis=1).sum())
+            yield Round(learner.weights(), probabilities, EdgeScores(pairs.edges, agreement), count)
+            trusted = pairs.reweighted(np.maximum(2 * agreement - 1, 0) * pairs.levelled().weights)
+            guesses = self.self_labels.targets(
+                problem, probabilities, guesses, trusted, (number + 1) / max(self.rounds, 1)
+            )
 
     def _graph(self, problem: Problem) -> Graph | None:
         return problem.links()
@@ -98,9 +116,10 @@ class GAM:
 
 @dataclass(frozen=True)
 class GAMStar(GAM):
-    """GAM with no graph: each round draws `partners` random rows for each row, and uses ReLU(g - 0.5)."""
+    """GAM with no graph: each round draws `partners` random pairs a row, and weighs them by ReLU(g - 0.5)."""
 
-    partners: int = 10
+    self_labels: SelfLabeller = Revised(start=0, share=1, smoothing=0, temperature=0.7)
+    partners: int = 5
 
     def _graph(self, problem: Problem) -> Graph | None:
         return None

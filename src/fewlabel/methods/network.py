@@ -14,12 +14,8 @@ from fewlabel.methods.base import Predictor, Problem
 from fewlabel.methods.vote import Euclidean, NeighbourVote
 from fewlabel.nn.backbones import Backbone, BackboneChoice, as_backbone
 from fewlabel.nn.inputs import Inputs
-from fewlabel.nn.learner import Learner, Penalty
-from fewlabel.nn.penalties import Supervision
+from fewlabel.nn.learner import Learner, Penalty, Weights
 from fewlabel.nn.training import Schedule
-
-FULL_BATCH_ENTRIES = 2**23
-Weights = dict[str, np.ndarray]
 
 
 class Workbench:
@@ -36,23 +32,22 @@ class Workbench:
         self.backbone = as_backbone(choice, features.shape[1:])
         links = (graph or problem.links()) if self.backbone.hops else None
         self.inputs = Inputs(features, links, self.backbone.hops, problem.device)
-        self.supervision = Supervision(problem.one_hot, problem.device)
 
-    def default_schedule(self, steps: int) -> Schedule:
-        """Images and other large dense inputs go in mini-batches, with more and smaller steps."""
-        features = self.inputs.features
-        large = isinstance(features, np.ndarray) and (features.ndim == 4 or features.size > FULL_BATCH_ENTRIES)
-        if large and self.backbone.hops == 0:
+    def default_schedule(self, steps: int, weight_decay: float = 5e-4) -> Schedule:
+        if self.inputs.needs_batches:
             return Schedule(5 * steps, learning_rate=0.001, batch_size=128, check_every=50)
-        return Schedule(steps)
+        return Schedule(steps, weight_decay=weight_decay)
 
     def new_learner(self) -> Learner:
         return Learner(self.backbone, self.inputs, self.problem.classes)
 
-    def train(self, learner: Learner, penalties: Sequence[Penalty], schedule: Schedule, checked: bool = True) -> None:
-        """With validation labels and `checked`, the learner is left at its best checkpoint."""
-        validation, terms = self.problem.validation, [self.supervision, *penalties]
-        if validation is None or not checked:
+    def learner_with(self, weights: Weights) -> Learner:
+        return Learner.restored(self.backbone, self.inputs, self.problem.classes, weights)
+
+    def train(self, learner: Learner, terms: Sequence[Penalty], schedule: Schedule) -> None:
+        """With validation labels, the learner is left at its best checkpoint."""
+        validation = self.problem.validation
+        if validation is None:
             return learner.train(terms, schedule)
         rows = torch.tensor(np.flatnonzero(validation >= 0), device=self.problem.device)
         truth = torch.tensor(validation[validation >= 0], device=self.problem.device)
@@ -85,18 +80,11 @@ class NetworkPredictor:
         else:
             links = Graph.from_edges(np.empty((0, 2)), count)
         inputs = Inputs(matrix, links, self.backbone.hops, device)
-        with torch.random.fork_rng([]):
-            learner = Learner(self.backbone, inputs, self.classes)
-        rows, total = inputs.rows[-count:], np.zeros((count, self.classes), np.float32)
-        for weights in self.members:
-            learner.load(weights)
-            total += learner.probabilities(rows)
-        return total / len(self.members)
+        learners = (
+            Learner.restored(self.backbone, inputs, self.classes, weights) for weights in self.members
+        )
+        return np.mean([learner.probabilities(inputs.rows[-count:]) for learner in learners], axis=0)
 
 
 def network_input(features: Features) -> Matrix:
     return with_unit_counts(features).shaped
-
-
-def weights_of(network: torch.nn.Module) -> Weights:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}

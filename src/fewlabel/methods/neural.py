@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from fewlabel.methods.base import Fit, Problem
-from fewlabel.methods.network import Workbench, weights_of
+from fewlabel.methods.network import Workbench
 from fewlabel.nn.backbones import BackboneChoice
 from fewlabel.nn.learner import Penalty
-from fewlabel.nn.penalties import Adversarial, Entropy, PairWeights, pair_penalties
+from fewlabel.nn.penalties import Adversarial, Entropy, PairWeights, Supervision, pair_penalties
 from fewlabel.nn.training import Schedule, seeded
 
 
@@ -22,9 +22,10 @@ class Supervised:
         with seeded(seed, problem.device):
             bench = Workbench(problem, self.backbone)
             learner = bench.new_learner()
-            bench.train(learner, self._terms(problem), self.schedule or bench.default_schedule(200))
+            terms = [Supervision(problem.one_hot, problem.device), *self._terms(problem)]
+            bench.train(learner, terms, self.schedule or bench.default_schedule(200))
         probabilities = learner.probabilities()
-        return Fit(probabilities, bench.predictor([weights_of(learner.network)], probabilities))
+        return Fit(probabilities, bench.predictor([learner.weights()], probabilities))
 
     def _terms(self, problem: Problem) -> list[Penalty]:
         return list(self.penalties)
@@ -53,5 +54,7 @@ class NGM(Supervised):
 
     def _terms(self, problem: Problem) -> list[Penalty]:
         graph = problem.links().levelled()
-        pairs = pair_penalties(graph, graph.weights, problem.one_hot, self.weights, self.hidden, problem.device)
+        pairs = pair_penalties(
+            graph, graph.weights, problem.one_hot, self.weights, self.hidden, problem.device
+        )
         return [*pairs, *self.penalties]

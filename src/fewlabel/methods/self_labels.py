@@ -14,12 +14,20 @@ from fewlabel.methods.base import Problem, one_hot
 
 class SelfLabeller(Protocol):
     def targets(
-        self, problem: Problem, probabilities: np.ndarray, previous: np.ndarray, trusted: Graph, progress: float
+        self,
+        problem: Problem,
+        probabilities: np.ndarray,
+        previous: np.ndarray,
+        trusted: Graph,
+        progress: float,
     ) -> np.ndarray:
         """Rows x classes training targets: all zero on given labels and on rows that are not chosen.
 
-        `trusted` holds the pairs weighted by agreement, and `progress` rises to 1 over the rounds.
+        `trusted` holds the pairs that probably agree, and `progress` rises to 1 over the rounds.
         """
+
+    def lessons(self, given: np.ndarray, guesses: np.ndarray) -> list[np.ndarray]:
+        """The weighted targets of each supervised loss term."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,12 @@ class Permanent:
     quotas: bool = False
 
     def targets(
-        self, problem: Problem, probabilities: np.ndarray, previous: np.ndarray, trusted: Graph, progress: float
+        self,
+        problem: Problem,
+        probabilities: np.ndarray,
+        previous: np.ndarray,
+        trusted: Graph,
+        progress: float,
     ) -> np.ndarray:
         sureness, predicted = probabilities.max(axis=1), probabilities.argmax(axis=1)
         eligible = (problem.labels < 0) & ~previous.any(axis=1) & (sureness >= self.confidence)
@@ -45,43 +58,54 @@ class Permanent:
             chosen = _most_confident(sureness, np.where(eligible, 0, -1), np.array([self.count]))
         return previous + one_hot(np.where(chosen, predicted, -1), problem.classes)
 
+    def lessons(self, given: np.ndarray, guesses: np.ndarray) -> list[np.ndarray]:
+        return [given + guesses]
+
 
 @dataclass(frozen=True)
 class Revised:
     """Soft labels, chosen afresh in each round from predictions smoothed over the trusted pairs.
 
-    The most confident rows of each class are taken, a share that grows to `share`.
+    The most confident rows of each class are taken, a share that grows from `start` to `share`. Together
+    they count `weight` times as much as the given labels.
     """
 
-    share: float = 0.8
-    smoothing: float = 0.8
-    temperature: float = 0.5
-    balance: float = 0.5
-    weigh: float = 0.0
-    loop: float = 1.0
-    start: float = 0.0
+    start: float = 0.35
+    share: float = 0.9
+    smoothing: float = 0.9
+    temperature: float = 0.7
+    weight: float = 3.0
 
     def targets(
-        self, problem: Problem, probabilities: np.ndarray, previous: np.ndarray, trusted: Graph, progress: float
+        self,
+        problem: Problem,
+        probabilities: np.ndarray,
+        previous: np.ndarray,
+        trusted: Graph,
+        progress: float,
     ) -> np.ndarray:
         beliefs = np.where(problem.labels[:, None] >= 0, problem.one_hot, probabilities)
-        walk = Sparse.of(trusted.divided(trusted.degrees + self.loop))
-        beliefs = unroll(walk, self.smoothing, torch.tensor(beliefs), steps=10).numpy()
-        beliefs /= beliefs.sum(axis=1, keepdims=True)
-        shares = problem.one_hot.mean(axis=0) / problem.one_hot.mean(axis=0).sum()
+        if self.smoothing:
+            walk = Sparse.of(trusted.divided(trusted.degrees + 0.2))
+            beliefs = unroll(walk, self.smoothing, torch.tensor(beliefs), steps=10).numpy()
+            beliefs /= beliefs.sum(axis=1, keepdims=True)
+            # On a well-mixed graph every row drifts towards the largest class; this takes the drift away.
+            beliefs = np.maximum(beliefs - np.quantile(beliefs, 0.1, axis=0), 1e-6)
         beliefs = beliefs ** (1 / self.temperature)
         beliefs /= beliefs.sum(axis=1, keepdims=True)
-        base = beliefs
-        tilt = np.ones(problem.classes)
-        for _ in range(20 if self.balance else 0):
-            tilt = (tilt * shares / beliefs.mean(axis=0)) ** self.balance
-            beliefs = base * tilt
-            beliefs /= beliefs.sum(axis=1, keepdims=True)
         predicted = np.where(problem.labels < 0, beliefs.argmax(axis=1), -1)
         sizes = np.bincount(predicted[predicted >= 0], minlength=problem.classes)
-        chosen = _most_confident(beliefs.max(axis=1), predicted, sizes * (self.start + (self.share - self.start) * progress))
-        w = (shares * sizes.sum() / np.maximum(sizes, 1)) ** self.weigh
-        return (beliefs * (chosen * w[predicted])[:, None]).astype(np.float32)
+        return (
+            beliefs
+            * _most_confident(
+                beliefs.max(axis=1), predicted, sizes * (self.start + (self.share - self.start) * progress)
+            )[:, None]
+        )
+
+    def lessons(self, given: np.ndarray, guesses: np.ndarray) -> list[np.ndarray]:
+        # A class that outgrows its share of the given labels counts for less, or it would feed on itself.
+        growth = (guesses.sum(axis=0) + 1) / (guesses.sum() + 1) / (given.sum(axis=0) / given.sum())
+        return [given, guesses * self.weight / np.sqrt(growth[guesses.argmax(axis=1), None])]
 
 
 def _most_confident(sureness: np.ndarray, groups: np.ndarray, quotas: np.ndarray) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 from fewlabel.data.features import Features, Matrix
 from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import nearest
-from fewlabel.graph.propagate import propagate
 from fewlabel.graph.points import as_points
+from fewlabel.graph.propagate import propagate
 from fewlabel.graph.rules import Clamped
 
 VOTERS = 10
@@ -35,14 +35,18 @@ class NeighbourVote:
     metric: Metric
 
     @classmethod
-    def fit(cls, probabilities: np.ndarray, features: Features | None, metric: Metric, device: str) -> "NeighbourVote":
+    def fit(
+        cls, probabilities: np.ndarray, features: Features | None, metric: Metric, device: str
+    ) -> "NeighbourVote":
         """Rows whose probabilities are all zero are labelled from their features."""
         if features is None:
             return cls(probabilities, None, metric)
         points, unreached = metric.points(features), ~probabilities.any(axis=1)
         if unreached.any():
             probabilities = probabilities.copy()
-            probabilities[unreached] = vote(points[unreached], points[~unreached], probabilities[~unreached], device)
+            probabilities[unreached] = vote(
+                points[unreached], points[~unreached], probabilities[~unreached], device
+            )
         return cls(probabilities, points, metric)
 
     def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:

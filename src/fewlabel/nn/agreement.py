@@ -17,29 +17,40 @@ from fewlabel.nn.pairs import AGGREGATORS, Aggregator, PairScorer, aggregate
 from fewlabel.nn.training import Schedule, optimise
 
 LEAST_EDGES = 10
+FULL_BATCH = Schedule(steps=30, learning_rate=0.03)
+BATCHED = Schedule(steps=300, learning_rate=0.001, batch_size=128)
 
 
 @dataclass(frozen=True)
 class Agreement:
     """An encoder to `width` numbers, an aggregator of two encodings, and a linear predictor.
 
+    The default encoder is linear, and for images the paper's network of 128, 64 and 32 units.
     `untrained` is the agreement of every pair while too few edges have two labelled ends.
+    Training sees as many agreeing as disagreeing pairs; `calibrated` then shifts the odds to the share
+    of labelled edges that really agree.
     """
 
-    encoder: BackboneChoice = MLP(hidden=())
+    encoder: BackboneChoice | None = None
     width: int = 32
     aggregator: str | Aggregator = "squared-difference"
     uses_weight: bool = False
     untrained: float = 1.0
-    schedule: Schedule = Schedule(steps=40, learning_rate=0.02)
+    calibrated: bool = True
+    schedule: Schedule | None = None
 
-    def score(self, pairs: Graph, labels: np.ndarray, features: Matrix, graph: Graph | None, device: str) -> np.ndarray:
+    def score(
+        self, pairs: Graph, labels: np.ndarray, features: Matrix, graph: Graph | None, device: str
+    ) -> np.ndarray:
         """Train on the labelled edges of `graph`, or with None on any labelled pairs, and score `pairs`."""
         examples = balanced_pairs(labels, graph, np.random.default_rng(int(torch.randint(2**31, ()))))
         if examples is None:
             return np.full(pairs.edge_count, self.untrained, np.float32)
-        backbone = as_backbone(self.encoder, features.shape[1:])
+        backbone = as_backbone(
+            self.encoder or (MLP((128, 64), 0) if features.ndim == 4 else MLP(())), features.shape[1:]
+        )
         encoder = Learner(backbone, Inputs(features, graph or pairs, backbone.hops, device), self.width)
+        schedule = self.schedule or (BATCHED if encoder.inputs.needs_batches else FULL_BATCH)
         aggregator = self._aggregator()
         width = aggregator(*torch.zeros(2, 1, self.width)).shape[1]
         scorer = PairScorer(width, facts=int(self.uses_weight)).to(device)
@@ -55,20 +66,24 @@ class Agreement:
         example_facts = facts(examples)
 
         def loss() -> Tensor:
-            step = Step(encoder.network, encoder.inputs, self.schedule.batch_size or 1024, whole=False)
+            step = Step(encoder.network, encoder.inputs, schedule.batch_size or 1024, whole=False)
             chosen, chosen_facts, truth = step.sample(ends, example_facts, agrees)
-            if self.schedule.batch_size is None:
+            if schedule.batch_size is None:
                 gaps = aggregate(step.logits(rows), chosen, aggregator)
             else:
                 gaps = aggregator(*step.logits(rows[chosen.T.flatten()]).chunk(2))
             return binary_cross_entropy_with_logits(scorer(gaps, chosen_facts), truth)
 
-        optimise(nn.ModuleList([encoder.network, scorer]), loss, self.schedule)
+        optimise(nn.ModuleList([encoder.network, scorer]), loss, schedule)
         embeddings = encoder.outputs()
         with torch.no_grad():
             blocks = np.array_split(pairs.edges, pairs.edge_count // 2**14 + 1)
-            scores = [scorer(aggregate(embeddings, torch.tensor(b, device=device), aggregator), facts(b)) for b in blocks]
-        return torch.cat(scores).sigmoid().cpu().numpy()
+            scores = [
+                scorer(aggregate(embeddings, torch.tensor(b, device=device), aggregator), facts(b))
+                for b in blocks
+            ]
+        shift = _log_odds_of_agreeing(labels, graph) if self.calibrated and graph is not None else 0
+        return (torch.cat(scores) + shift).sigmoid().cpu().numpy()
 
     def _aggregator(self) -> Aggregator:
         if not isinstance(self.aggregator, str):
@@ -78,14 +93,24 @@ class Agreement:
         return AGGREGATORS[self.aggregator]
 
 
+def _labelled_edges(labels: np.ndarray, graph: Graph | None) -> tuple[np.ndarray, np.ndarray]:
+    """The edges with two labelled ends, and whether each agrees."""
+    edges = np.empty((0, 2), np.int64) if graph is None else graph.edges
+    edges = edges[(labels[edges] >= 0).all(axis=1)]
+    return edges, labels[edges[:, 0]] == labels[edges[:, 1]]
+
+
+def _log_odds_of_agreeing(labels: np.ndarray, graph: Graph) -> float:
+    agree = _labelled_edges(labels, graph)[1]
+    return float(np.log((agree.sum() + 1) / ((~agree).sum() + 1)))
+
+
 def balanced_pairs(labels: np.ndarray, graph: Graph | None, rng: np.random.Generator) -> np.ndarray | None:
     """As many agreeing as disagreeing labelled pairs: the graph's edges first, then random non-edges."""
     labelled = np.flatnonzero(labels >= 0)
-    edges = np.empty((0, 2), np.int64) if graph is None else graph.edges
-    edges = edges[(labels[edges] >= 0).all(axis=1)]
+    edges, agree = _labelled_edges(labels, graph)
     if graph is not None and len(edges) < LEAST_EDGES:
         return None
-    agree = labels[edges[:, 0]] == labels[edges[:, 1]]
     count = max(agree.sum(), (~agree).sum(), 1 if graph else max(4096, 4 * len(labelled)))
 
     by_class = labelled[np.argsort(labels[labelled], kind="stable")]

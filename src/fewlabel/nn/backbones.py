@@ -14,6 +14,7 @@ from fewlabel.errors import InputError
 from fewlabel.graph.sparse import Sparse
 from fewlabel.nn.inputs import WHOLE_GRAPH, Batch
 from fewlabel.nn.layers import Attention, Convolution, Dropout, Linear, ResponseNorm
+from fewlabel.precision import quick_precision
 
 Shape = tuple[int, ...]
 
@@ -44,7 +45,7 @@ class Backbone(Protocol):
 @dataclass(frozen=True)
 class MLP:
     hidden: tuple[int, ...] = (128,)
-    dropout: float = 0.5
+    dropout: float = 0.3
     hops = 0
 
     def build(self, shape: Shape, outputs: int) -> Network:
@@ -60,7 +61,7 @@ class MLP:
 class CNN:
     """The image network of the GAM paper's Appendix D."""
 
-    dropout: float = 0.0
+    dropout: float = 0.5
     hops = 0
 
     def build(self, shape: Shape, outputs: int) -> Network:
@@ -74,14 +75,13 @@ class CNN:
             *(nn.Linear(64 * math.ceil(height / 4) * math.ceil(width / 4), 384), nn.ReLU()),
             *(nn.Linear(384, 192), nn.ReLU()),
         )
-        # Pooling is vectorised only in the channels-last layout.
-        return _Rowwise(body.to(memory_format=torch.channels_last), nn.Linear(192, outputs))  # type: ignore[call-overload]
+        return _Rowwise(_ForImages(body), nn.Linear(192, outputs))
 
 
 @dataclass(frozen=True)
 class GCN:
     hidden: int = 128
-    dropout: float = 0.5
+    dropout: float = 0.8
     hops = 2
 
     def build(self, shape: Shape, outputs: int) -> Network:
@@ -140,6 +140,17 @@ def as_backbone(choice: BackboneChoice, shape: Shape) -> Backbone:
 def _activation(dropout: float, rectifier: nn.Module) -> nn.Module:
     """Dropout commutes with a rectifier, and in this order both can work in place."""
     return nn.Sequential(Dropout(dropout, inplace=True), rectifier)
+
+
+class _ForImages(nn.Module):
+    def __init__(self, layers: nn.Module) -> None:
+        super().__init__()
+        self.layers = layers
+
+    def forward(self, images: Tensor) -> Tensor:
+        with quick_precision(images.device.type):
+            # Pooling is vectorised only in the channels-last layout.
+            return self.layers(images.contiguous(memory_format=torch.channels_last)).float()
 
 
 class _Rowwise(Network):

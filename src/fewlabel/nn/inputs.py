@@ -13,6 +13,7 @@ from fewlabel.graph import Graph
 from fewlabel.graph.sparse import Sparse, to_torch
 
 WHOLE_GRAPH = -1
+FULL_BATCH_ENTRIES = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,15 @@ class Inputs:
     @property
     def size(self) -> int:
         return self.features.shape[0]
+
+    @property
+    def needs_batches(self) -> bool:
+        """Whether these are images or other dense rows too large to go through in every step."""
+        features = self.features
+        large = isinstance(features, np.ndarray) and (
+            features.ndim == 4 or features.size > FULL_BATCH_ENTRIES
+        )
+        return large and self.hops == 0
 
     @cached_property
     def rows(self) -> Tensor:
@@ -63,7 +73,7 @@ class Inputs:
     @cached_property
     def _smoother(self) -> sparse.csr_array:
         assert self.graph is not None
-        return self.graph.normalised(self_loops=True)
+        return self.graph.normalised(loop=self.graph.mean_weight)
 
     def _gather(self, rows: Tensor) -> Batch:
         if self.hops == WHOLE_GRAPH:

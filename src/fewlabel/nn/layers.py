@@ -44,7 +44,7 @@ class Dropout(nn.Module):
         if len(self._masks) < x.numel() + slack:
             self._masks = (torch.rand(x.numel() + slack, device=x.device) >= self.rate) / (1 - self.rate)
         start = int(torch.randint(slack, ()))
-        return self._masks[start : start + x.numel()].view(x.shape)
+        return self._masks[start : start + x.numel()].view(x.shape).to(x.dtype)
 
 
 class Convolution(nn.Module):

@@ -12,7 +12,8 @@ from fewlabel.nn.backbones import Backbone, Network
 from fewlabel.nn.inputs import WHOLE_GRAPH, Inputs
 from fewlabel.nn.training import Schedule, optimise
 
-PREDICTION_ENTRIES = 2**20
+PREDICTION_ENTRIES = 2**18
+Weights = dict[str, np.ndarray]
 
 
 class Step:
@@ -58,8 +59,15 @@ class Learner:
         self.inputs = inputs
         self.network = backbone.build(inputs.features.shape[1:], outputs).to(inputs.device)
 
-    def load(self, weights: dict[str, np.ndarray]) -> None:
-        self.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    @classmethod
+    def restored(cls, backbone: Backbone, inputs: Inputs, outputs: int, weights: Weights) -> "Learner":
+        with torch.random.fork_rng([]):
+            learner = cls(backbone, inputs, outputs)
+        learner.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        return learner
+
+    def weights(self) -> Weights:
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state_dict().items()}
 
     def train(
         self, terms: Sequence[Penalty], schedule: Schedule, score: Callable[[], float] | None = None

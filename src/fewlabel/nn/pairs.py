@@ -42,5 +42,7 @@ class PairScorer(nn.Module):
         return score if gaps is None else score - (gaps @ self.theta[:, None])[:, 0]
 
 
-def aggregate(embeddings: Tensor, pairs: Tensor, aggregator: Aggregator = AGGREGATORS["squared-difference"]) -> Tensor:
+def aggregate(
+    embeddings: Tensor, pairs: Tensor, aggregator: Aggregator = AGGREGATORS["squared-difference"]
+) -> Tensor:
     return aggregator(embeddings.index_select(0, pairs[:, 0]), embeddings.index_select(0, pairs[:, 1]))

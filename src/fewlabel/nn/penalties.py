@@ -93,7 +93,7 @@ def pair_penalties(
     The distance is between predictions, where a labelled end counts as its row of `targets`;
     with `hidden`, it is between the last hidden layers of both ends.
     """
-    labelled = targets.any(axis=1)
+    labelled = targets.sum(axis=1) > 0
     # A pair's kind and direction come from which ends are labelled, never from how it was listed.
     edges = np.where(labelled[pairs.edges[:, :1]], pairs.edges, pairs.edges[:, ::-1])
     ends = labelled[edges].sum(axis=1)
@@ -109,7 +109,11 @@ def pair_penalties(
         elif count == 1:
             terms.append(_LabelDistance(chosen, strengths, targets, device))
         else:
-            terms.append(_LabelDistance(np.vstack([chosen, chosen[:, ::-1]]), np.tile(strengths / 2, 2), targets, device))
+            terms.append(
+                _LabelDistance(
+                    np.vstack([chosen, chosen[:, ::-1]]), np.tile(strengths / 2, 2), targets, device
+                )
+            )
     return terms
 
 

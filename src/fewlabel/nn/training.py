@@ -24,7 +24,10 @@ class Schedule:
 
 
 def optimise(
-    module: nn.Module, loss: Callable[[], Tensor], schedule: Schedule, score: Callable[[], float] | None = None
+    module: nn.Module,
+    loss: Callable[[], Tensor],
+    schedule: Schedule,
+    score: Callable[[], float] | None = None,
 ) -> None:
     """Adam on `loss`. A `score` picks which checkpoint the module is left at, and changes nothing else."""
     update = Adam(module, schedule)

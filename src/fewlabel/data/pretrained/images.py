@@ -30,8 +30,10 @@ def embed_images(sources: list[Any], model: str) -> np.ndarray:
 def _embed(images: list[Image.Image], processor: Any, network: Any) -> np.ndarray:
     import torch
 
+    from fewlabel.precision import quick_precision
+
     inputs = processor(images, return_tensors="pt")
-    with torch.inference_mode():
+    with torch.inference_mode(), quick_precision(network.device.type):
         states = network(
             pixel_values=inputs["pixel_values"].to(network.device, network.dtype)
         ).last_hidden_state

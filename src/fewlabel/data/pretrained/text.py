@@ -16,8 +16,12 @@ def embed_texts(texts: list[str], model: str) -> np.ndarray:
     identity = model_identity(model)
 
     def embed(rows: list[int]) -> np.ndarray:
+        from fewlabel.precision import quick_precision
+
         batch = [texts[row][:MAX_CHARACTERS] for row in rows]
-        return _load(model, identity).encode(batch, show_progress_bar=False)
+        network = _load(model, identity)
+        with quick_precision(network.device.type):
+            return network.encode(batch, show_progress_bar=False)
 
     # Texts of like length share a batch, which saves most of the padding.
     order = sorted(range(len(texts)), key=lambda row: len(texts[row]))

@@ -1,6 +1,6 @@
 """The edges that DeepLP weighs, with their starting weights and what is known about each."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
@@ -26,7 +26,6 @@ class Edges:
     graph: Graph
     scales: np.ndarray
     facts: np.ndarray
-    kinds: list[Graph] = field(default_factory=list)
 
 
 def full_edges(points: Matrix) -> Edges:
@@ -42,7 +41,9 @@ def full_edges(points: Matrix) -> Edges:
 
 def check_full_size(rows: int) -> None:
     if rows > FULL_LIMIT:
-        raise InputError(f"A fully connected graph takes at most {FULL_LIMIT:,} rows, not {rows:,}; use edges='knn'.")
+        raise InputError(
+            f"A fully connected graph takes at most {FULL_LIMIT:,} rows, not {rows:,}; use edges='knn'."
+        )
 
 
 def knn_edges(points: Matrix, neighbours: int, device: str) -> Edges:
@@ -55,7 +56,9 @@ def knn_edges(points: Matrix, neighbours: int, device: str) -> Edges:
 
 def given_edges(graph: Graph, points: Matrix | None) -> Edges:
     if points is None:
-        return Edges(graph, np.ones(graph.edge_count, np.float32), np.zeros((graph.edge_count, 1), np.float32))
+        return Edges(
+            graph, np.ones(graph.edge_count, np.float32), np.zeros((graph.edge_count, 1), np.float32)
+        )
     distances = pair_distances(points, points, graph.edges)
     scales = np.full(len(distances), distances.std() or 1, np.float32)
     return Edges(graph, scales, _centred(distances / scales))
@@ -67,22 +70,22 @@ def union_edges(given: Graph, points: Matrix, smoothed: np.ndarray, neighbours: 
     The average edge of each kind weighs 1.
     """
     graphs = [given, *(knn_graph(space, neighbours, device) for space in (points, smoothed))]
-    return replace(given_edges(Graph(sum(graph.levelled().adjacency for graph in graphs)), points), kinds=graphs)
+    return given_edges(Graph(sum(graph.levelled().adjacency for graph in graphs)), points)
 
 
 def with_structure(edges: Edges, given: Graph | None, smoothed: np.ndarray | None) -> Edges:
-    """Adds which kinds each edge is of, its weight, its ends' degrees and shared neighbours, and how far
+    """Adds whether each edge was given, its weight, its ends' degrees and shared neighbours, and how far
     apart its ends lie in the smoothed features."""
     graph, pairs = edges.graph, edges.graph.edges
     given = given or graph
-    kinds = [kind.adjacency[pairs[:, 0], pairs[:, 1]] > 0 for kind in edges.kinds]
+    was_given = given.adjacency[pairs[:, 0], pairs[:, 1]] > 0
     facts = [np.log(graph.weights), np.log1p(np.diff(given.adjacency.indptr))[pairs].sum(axis=1)]
     facts += [np.sqrt(shared_neighbours(graph, pairs)), np.sqrt(shared_neighbours(given, pairs))]
     if smoothed is not None:
         facts.append(np.sqrt(pair_distances(smoothed, smoothed, pairs)))
     table = np.column_stack(facts)
     table = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-3)
-    columns = [edges.facts, *(2 * (kind - kind.mean()) for kind in kinds), table / 2]
+    columns = [edges.facts, 2 * (was_given - was_given.mean()), table / 2]
     return Edges(graph, edges.scales, np.column_stack(columns).astype(np.float32))
 
 

@@ -10,7 +10,9 @@ from fewlabel.methods.deeplp.network import Propagator, log_beliefs
 from fewlabel.methods.folds import deal_folds
 
 
-def leave_out_masks(labels: np.ndarray, classes: int, leave_out: int | None, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def leave_out_masks(
+    labels: np.ndarray, classes: int, leave_out: int | None, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Rows x masks x classes labels with one fold hidden in each mask, and the fold of each labelled row."""
     labelled = np.flatnonzero(labels >= 0)
     count = 4 if leave_out is None else -(-len(labelled) // leave_out)
@@ -20,7 +22,9 @@ def leave_out_masks(labels: np.ndarray, classes: int, leave_out: int | None, rng
     return masks, folds
 
 
-def leave_out_loss(network: Propagator, masks: np.ndarray, folds: np.ndarray, labels: np.ndarray) -> tuple[Tensor, Tensor]:
+def leave_out_loss(
+    network: Propagator, masks: np.ndarray, folds: np.ndarray, labels: np.ndarray
+) -> tuple[Tensor, Tensor]:
     """The loss on each label in the mask that hides it, and the accuracy there."""
     labelled = np.flatnonzero(labels >= 0)
     # A class's only label cannot be recovered from the others.

@@ -35,11 +35,11 @@ class DeepLP(Options):
 
 def trained(trainer: Trainer) -> tuple[Propagator, History]:
     """A network trained on all labels up to the stage that held-out labels favour, and its history."""
-    stage, network = _best_stage(trainer), trainer.new_network()
+    stage, network = best_stage(trainer), trainer.new_network()
     return network, list(islice(trainer.stages(network, trainer.labels), stage + 1))[-1]
 
 
-def _best_stage(trainer: Trainer) -> int:
+def best_stage(trainer: Trainer) -> int:
     """The expected stage, unless another has less held-out error by more than a standard error.
 
     A few parameters are expected to gain from all their training, and many to overfit.
@@ -72,7 +72,9 @@ def _predict(network: Propagator, labels: np.ndarray, classes: int) -> torch.Ten
 
 def _brier_at_best_temperature(probabilities: torch.Tensor, codes: np.ndarray) -> np.ndarray:
     truth = one_hot(codes, probabilities.shape[1])
-    tempered = (log_beliefs(probabilities, sharpness).exp().numpy() for sharpness in np.geomspace(0.5, 16, 11))
+    tempered = (
+        log_beliefs(probabilities, sharpness).exp().numpy() for sharpness in np.geomspace(0.5, 16, 11)
+    )
     return min((np.square(beliefs - truth).sum(axis=1) for beliefs in tempered), key=np.mean)
 
 

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from fewlabel.data.features import Features, Matrix
 from fewlabel.graph.points import as_points
 from fewlabel.graph.sparse import Sparse, to_torch
-from fewlabel.methods.network import Weights, network_input, weights_of
+from fewlabel.methods.network import network_input
 from fewlabel.methods.vote import Euclidean, Metric
 from fewlabel.nn.backbones import Backbone
 from fewlabel.nn.inputs import Inputs
-from fewlabel.nn.learner import Learner
+from fewlabel.nn.learner import Learner, Weights
 from fewlabel.nn.pairs import PairScorer, aggregate
 
 EMBEDDING_WIDTH = 16
@@ -40,9 +40,8 @@ class Embedded:
     theta: np.ndarray
 
     def points(self, features: Features) -> Matrix:
-        with torch.random.fork_rng([]):
-            encoder = Learner(self.backbone, Inputs(network_input(features), None, 0, "cpu"), EMBEDDING_WIDTH)
-        encoder.load(self.weights)
+        inputs = Inputs(network_input(features), None, 0, "cpu")
+        encoder = Learner.restored(self.backbone, inputs, EMBEDDING_WIDTH, self.weights)
         roots = np.sqrt(self.theta)
         parts = [as_points(features) * roots[0], encoder.outputs().numpy() * roots[1:]]
         return np.hstack(parts) if isinstance(parts[0], np.ndarray) else sparse.hstack(parts, format="csr")
@@ -56,16 +55,14 @@ class SquaredDifferences:
 
     def __init__(self, points: Matrix, pairs: np.ndarray, device: str) -> None:
         self.pairs = torch.tensor(pairs, device=device)
-        self.rows = self.matrix = None
-        if 8 * len(pairs) > points.shape[0] ** 2:
-            self.rows = to_torch(points, device)
-        else:
-            differences = points[pairs[:, 0]] - points[pairs[:, 1]]
-            self.matrix = to_torch(differences * differences, device)
+        self.by_gram = 8 * len(pairs) > points.shape[0] ** 2
+        if not self.by_gram:
+            points = (points[pairs[:, 0]] - points[pairs[:, 1]]) ** 2
+        self.rows = to_torch(points, device)
 
     def __matmul__(self, theta: Tensor) -> Tensor:
-        if self.rows is None:
-            return self.matrix @ theta
+        if not self.by_gram:
+            return self.rows @ theta
         columns = (self.rows.dense() if isinstance(self.rows, Sparse) else self.rows).T
         gram = self.rows @ (theta * columns)
         heads, tails = self.pairs.T
@@ -122,27 +119,29 @@ class NeuralMetric(FixedMetric):
         self.encoder = Learner(backbone, Inputs(network_input(features), None, 0, device), EMBEDDING_WIDTH)
         self.network = self.encoder.network
         self.scorer = PairScorer(1 + EMBEDDING_WIDTH, positive=True)
+        # The embedding starts near zero, so that its random directions stay out of the first distances.
+        with torch.no_grad():
+            for parameter in list(self.network.parameters())[-2:]:
+                parameter.mul_(0.01)
         self.start = [parameter.detach().clone() for parameter in self.network.parameters()]
-        # A gate that opens from zero keeps the random first embedding out of the first distances.
-        self.gate = nn.Parameter(torch.zeros(()))
 
     def frozen(self) -> Embedded:
-        theta = self.scorer.theta.detach().cpu().numpy().copy()
-        theta[1:] *= self.gate.clamp_min(0).item()
-        return Embedded(self.backbone, weights_of(self.network), theta)
+        return Embedded(self.backbone, self.encoder.weights(), self.scorer.theta.detach().cpu().numpy())
 
     def watch(self, features: Features, pairs: np.ndarray) -> None:
         points = as_points(features)
         self.pairs = torch.tensor(pairs, device=self.device)
-        self.plain = SquaredDifferences(points, pairs, self.device) @ torch.ones(points.shape[1], 1, device=self.device)
+        self.plain = SquaredDifferences(points, pairs, self.device) @ torch.ones(
+            points.shape[1], 1, device=self.device
+        )
         self.batch = Inputs(network_input(features), None, 0, self.device).whole
 
     def forward(self) -> Tensor:
         gaps = aggregate(self.network(self.batch)[1], self.pairs)
-        # The gate is clamped in value only, so that a closed gate still has a gradient.
-        gate = self.gate + (self.gate.clamp_min(0) - self.gate).detach()
-        return self.scorer(torch.cat([self.plain, gate * gaps], dim=1))
+        return self.scorer(torch.cat([self.plain, gaps], dim=1))
 
     def drift(self) -> Tensor:
-        moves = [(now - then).abs().mean() for now, then in zip(self.network.parameters(), self.start, strict=True)]
+        moves = [
+            (now - then).abs().mean() for now, then in zip(self.network.parameters(), self.start, strict=True)
+        ]
         return (self.scorer.theta - 1).abs().mean() + torch.stack(moves).mean()

@@ -1,5 +1,7 @@
 """Propagation as a network: T steps that share one learned, normalised weight for each edge."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,6 +13,8 @@ from fewlabel.graph.sparse import Pattern, Sparse
 from fewlabel.methods.deeplp.edges import Edges
 from fewlabel.methods.deeplp.metrics import FixedMetric
 from fewlabel.nn.pairs import PairScorer
+
+FIRST_SIGN = 0.5
 
 
 class Propagator(nn.Module):
@@ -36,7 +40,14 @@ class Propagator(nn.Module):
         graph = self.graph = edges.graph
         self.start, self.scales, self.facts, self.pairs, self.entry_edges, self.components = (
             torch.tensor(array, device=self.device)
-            for array in (graph.weights, edges.scales, edges.facts, graph.edges.T.copy(), graph.entry_edges, graph.components.astype(np.int64))
+            for array in (
+                graph.weights,
+                edges.scales,
+                edges.facts,
+                graph.edges.T.copy(),
+                graph.entry_edges,
+                graph.components.astype(np.int64),
+            )
         )
         self.pattern = Pattern.of(graph.adjacency, self.device)
         if features is not None:
@@ -52,7 +63,7 @@ class Propagator(nn.Module):
         weights = start * (self.scorer(facts=facts) + moved).clamp(-25, 25).exp()
         if self.signer is None:
             return weights
-        return weights * torch.tanh(0.5 + self.signer(facts=facts)) / np.tanh(0.5)
+        return weights * torch.tanh(FIRST_SIGN + self.signer(facts=facts)) / math.tanh(FIRST_SIGN)
 
     def forward(self, labels: Tensor) -> Tensor:
         """Rows x masks x classes probabilities from labels of that shape, all masks in one product."""

@@ -18,7 +18,7 @@ class Options:
     """docs/methods.md describes each option.
 
     Training runs `steps` Adam steps for each of `pulls`, the strengths of the L1 pull towards the
-    starting weights. `folds` of held-out labels choose after which pull to stop; with 0, it never stops early.
+    starting weights. `folds` of held-out labels choose after which pull to stop; 0 runs them all.
     """
 
     weights: str = "auto"
@@ -29,7 +29,7 @@ class Options:
     encoder: BackboneChoice | None = None
     pulls: tuple[float, ...] = (0.3, 0.1, 0.03)
     steps: int | None = None
-    learning_rate: float = 0.25
+    learning_rate: float | None = None
     leave_out: int | None = None
     folds: int = 3
     sample: int = 800
@@ -37,7 +37,9 @@ class Options:
 
     @property
     def unrolled(self) -> Rule:
-        return self.rule or (Sources() if self.edges in ("given", "union") else Spread())
+        return self.rule or (
+            Sources() if self.edges in ("given", "union") and self.weights != "signed" else Spread()
+        )
 
     @property
     def few_parameters(self) -> bool:
@@ -47,11 +49,25 @@ class Options:
     def stage_steps(self) -> int:
         return self.steps if self.steps is not None else 4 if self.weights == "graph" else 12
 
+    @property
+    def step_size(self) -> float:
+        return self.learning_rate or (0.02 if self.weights == "neural" else 0.25)
+
     def resolved(self, problem: Problem) -> Self:
         """With "auto" replaced by what suits the problem, and impossible choices refused."""
         has_features, has_graph = problem.features is not None, problem.graph is not None
-        edges = self.edges if self.edges != "auto" else "knn" if not has_graph else "union" if has_features else "given"
-        weights = self.weights if self.weights != "auto" else "graph" if edges in ("given", "union") else "features"
+        edges = (
+            self.edges
+            if self.edges != "auto"
+            else "knn"
+            if not has_graph
+            else "union"
+            if has_features
+            else "given"
+        )
+        weights = (
+            self.weights if self.weights != "auto" else "graph" if edges in ("given", "union") else "features"
+        )
         for name, value, known in (("weights", weights, WEIGHTS), ("edges", edges, EDGES)):
             if value not in known:
                 raise InputError(f"Unknown {name} {value!r}; choose from auto, {', '.join(known)}.")

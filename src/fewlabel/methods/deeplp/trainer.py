@@ -8,12 +8,20 @@ import torch
 from fewlabel.graph import Graph
 from fewlabel.graph.points import as_points
 from fewlabel.methods.base import History, Problem
-from fewlabel.methods.deeplp.screen import screen_columns
-from fewlabel.methods.deeplp.edges import Edges, full_edges, given_edges, knn_edges, smoothed_points, union_edges, with_structure
+from fewlabel.methods.deeplp.edges import (
+    Edges,
+    full_edges,
+    given_edges,
+    knn_edges,
+    smoothed_points,
+    union_edges,
+    with_structure,
+)
 from fewlabel.methods.deeplp.loss import leave_out_loss, leave_out_masks
 from fewlabel.methods.deeplp.metrics import ColumnMetric, FixedMetric, NeuralMetric
-from fewlabel.methods.deeplp.network import Propagator
+from fewlabel.methods.deeplp.network import FIRST_SIGN, Propagator
 from fewlabel.methods.deeplp.options import Options
+from fewlabel.methods.deeplp.screen import screen_columns
 from fewlabel.methods.network import network_input
 from fewlabel.methods.vote import Euclidean, Metric
 from fewlabel.nn.backbones import CNN, MLP, as_backbone
@@ -42,7 +50,15 @@ class Trainer:
     def new_network(self) -> Propagator:
         options = self.options
         signed, free = options.weights == "signed", options.weights == "free"
-        network = Propagator(self.first_edges, self._metric(), options.unrolled, options.depth, signed, free, self.problem.device)
+        network = Propagator(
+            self.first_edges,
+            self._metric(),
+            options.unrolled,
+            options.depth,
+            signed,
+            free,
+            self.problem.device,
+        )
         network.use(self.first_edges, self.features)
         return network
 
@@ -57,15 +73,30 @@ class Trainer:
             network.metric.start_from(self.screened)
             self._follow_metric(network)
             yield ()
-        update = Adam(network, Schedule(learning_rate=options.learning_rate, weight_decay=0))
+        if network.signer is not None:
+            self._choose_sign(network, network.signer.bias, labels)
+        update = Adam(network, Schedule(learning_rate=options.step_size, weight_decay=0))
         for pull in options.pulls:
             for _ in range(options.stage_steps):
                 masks, folds = leave_out_masks(labels, self.problem.classes, options.leave_out, self.rng)
                 loss, accuracy = leave_out_loss(network, masks, folds, labels)
                 update(loss + pull * network.drift())
-                history.append({"pull": pull, "leave_out_loss": loss.item(), "leave_out_accuracy": accuracy.item()})
+                history.append(
+                    {"pull": pull, "leave_out_loss": loss.item(), "leave_out_accuracy": accuracy.item()}
+                )
             self._follow_metric(network)
             yield tuple(history)
+
+    @torch.no_grad()
+    def _choose_sign(self, network: Propagator, bias: torch.Tensor, labels: np.ndarray) -> None:
+        """Normalisation hides the weights' common scale, so no gradient could carry them all through zero."""
+        masks, folds = leave_out_masks(labels, self.problem.classes, self.options.leave_out, self.rng)
+
+        def loss(value: float) -> float:
+            bias.fill_(value)
+            return leave_out_loss(network, masks, folds, labels)[0].item()
+
+        bias.fill_(min((0.0, -2 * FIRST_SIGN), key=loss))
 
     def _follow_metric(self, network: Propagator) -> None:
         if self.rebuilds:
@@ -76,7 +107,9 @@ class Trainer:
         """The learned weights over all rows."""
         if self.sampled:
             edges = self._edges(network.metric.frozen(), whole=True)
-            start, facts = (torch.tensor(a, device=network.device) for a in (edges.graph.weights, edges.facts))
+            start, facts = (
+                torch.tensor(a, device=network.device) for a in (edges.graph.weights, edges.facts)
+            )
             return edges.graph.reweighted(network.weigh(start, facts).cpu().numpy())
         return network.graph.reweighted(network.weights().cpu().numpy())
 
@@ -95,7 +128,11 @@ class Trainer:
         points = None if features is None else metric.points(features)
         aware = options.weights in ("graph", "signed")
         if options.edges in ("full", "knn"):
-            edges = full_edges(points) if options.edges == "full" else knn_edges(points, options.neighbours, device)
+            edges = (
+                full_edges(points)
+                if options.edges == "full"
+                else knn_edges(points, options.neighbours, device)
+            )
             return with_structure(edges, None, None) if aware else edges
         assert given is not None
         smoothed = None if points is None else smoothed_points(given, points)

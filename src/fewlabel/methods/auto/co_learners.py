@@ -1,0 +1,70 @@
+"""Learners that study every row's current beliefs, and not only the labels."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabel.graph import Graph
+from fewlabel.graph.diffusion import unroll
+from fewlabel.graph.sparse import Sparse
+from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
+
+
+class ClassMeans:
+    """The nearest class mean, in coordinates where the strong directions are evened out.
+
+    Few labels need the pull of the strongest clusters; with more, that pull would only lead astray.
+    """
+
+    def __init__(self, points: np.ndarray, masks: Masks) -> None:
+        centred = torch.tensor(points - points.mean(axis=0))
+        spread, axes = torch.linalg.eigh((centred.T @ centred).double())
+        scale = (spread.clamp_min(0) + spread[-masks.classes :].mean() / masks.per_class + 1e-12).rsqrt()
+        self.points = centred @ (axes * scale).float()
+
+    def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
+        weights = beliefs.flatten(0, 1)
+        means = weights @ self.points / weights.sum(dim=1, keepdim=True).clamp_min(1e-6)
+        return torch.addmm(means.square().sum(dim=1, keepdim=True), means, self.points.T, beta=-0.5).view_as(
+            beliefs
+        )
+
+
+class Surroundings:
+    """The beliefs of the rows a few links away."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.walk = Sparse.of(graph.divided(graph.degrees))
+
+    def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
+        evened = beliefs * beliefs.mean(dim=2, keepdim=True).clamp_min(1e-6).rsqrt()
+        return from_columns(self.walk @ unroll(self.walk, 0.9, as_columns(evened), steps=5), masks)
+
+
+class AgreeingLinks:
+    """As `Surroundings`, but each mask weighs every link again, by whether its ends seem to share a class."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.links = Sparse.of(graph.adjacency)
+
+    def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
+        scores = []
+        for own in beliefs.transpose(1, 2).contiguous():
+            links = self.links.with_values(self.links.values * (self.links.pattern.dots(own, own) + 0.3))
+            walk = links.with_values(links.values / links.row_sums().index_select(0, links.pattern.rows))
+            evened = own * own.mean(dim=0).clamp_min(1e-6).rsqrt()
+            scores.append((walk @ unroll(walk, 0.9, evened, steps=5)).T)
+        return torch.stack(scores)
+
+
+class LinkPattern:
+    """Which classes link to which. It helps as much where links join different classes in a regular way."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.links = Sparse.of(graph.divided(np.sqrt(graph.degrees)))
+
+    def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
+        around = from_columns(self.links @ as_columns(beliefs), masks)
+        counts = beliefs @ around.transpose(1, 2)
+        counts += 0.1 * counts.mean(dim=(1, 2), keepdim=True) + 1e-9
+        return (counts / counts.sum(dim=2, keepdim=True)).log() @ around

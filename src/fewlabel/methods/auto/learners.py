@@ -1,0 +1,99 @@
+"""Cheap learners on the given labels. Each gives scores that assume equal class sizes."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabel.data.features import Matrix
+from fewlabel.graph import Graph
+from fewlabel.graph.diffusion import conjugate_gradients, solve
+from fewlabel.graph.rules import component_sums
+from fewlabel.graph.sparse import Sparse, to_torch
+from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
+
+LANDMARKS = 400
+
+
+def ridge(points: Matrix, masks: Masks, penalty: float = 1.0) -> Tensor:
+    """Least squares on the labels, with every class weighing the same."""
+    weights = (masks.shown / masks.shown.sum(dim=2, keepdim=True).clamp_min(1)).sum(dim=1, keepdim=True)
+    targets, weights = as_columns(masks.shown), as_columns(weights.expand_as(masks.shown))
+    slopes, intercepts = least_squares(points[masks.rows], targets, weights, penalty)
+    return from_columns(to_torch(points) @ slopes + intercepts, masks)
+
+
+def least_squares(points: Matrix, targets: Tensor, weights: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
+    """Slopes and intercepts for each column of `targets`, with its own column of row `weights`.
+
+    `penalty` is in units of the rows' variance, so it matters less as rows are added.
+    """
+    rows, weights = to_torch(points), weights / weights.sum(dim=0)
+    transposed = rows.transposed if isinstance(rows, Sparse) else rows.T
+    variance = float((points * points).sum()) / points.shape[0] - float(np.square(points.mean(axis=0)).sum())
+    strength = penalty * (variance if variance > 1e-6 else 1) / points.shape[0]
+
+    def pulled_back(scores: Tensor) -> Tensor:
+        return transposed @ (weights * (scores - (weights * scores).sum(dim=0)))
+
+    def apply(slopes: Tensor) -> Tensor:
+        return pulled_back(rows @ slopes).add_(slopes, alpha=strength)
+
+    slopes = conjugate_gradients(apply, pulled_back(targets), tolerance=5e-3, max_steps=2000)
+    return slopes, (weights * (targets - rows @ slopes)).sum(dim=0)
+
+
+def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Features whose dot products are a Gaussian kernel (Nystrom's method), so that `ridge` can bend."""
+    rows = torch.tensor(points / np.sqrt(max(points.var(axis=0).sum(), 1e-12)))
+    landmarks = rows[rng.permutation(len(rows))[:LANDMARKS]]
+    inner = torch.cdist(landmarks.double(), landmarks.double()).square_().neg_().exp_()
+    root = torch.linalg.cholesky(inner + 1e-3 * torch.eye(len(inner))).inverse().float()
+    return (torch.cdist(rows, landmarks).square_().neg_().exp_() @ root.T).numpy()
+
+
+def diffusion(graph: Graph, masks: Masks, keep: float, device: str) -> Tensor:
+    """Poisson learning that fades with distance. A component with no label gets zeros: no opinion."""
+    labels = masks.shown.permute(2, 0, 1)
+    counts = component_sums(labels, torch.tensor(graph.components[masks.rows], dtype=torch.int64))
+    shares, present = labels / counts.clamp_min(1), counts > 0
+    # Sources balance within a component, unless it holds one class only: then that class wins there.
+    sinks = shares.sum(dim=2, keepdim=True) * present / present.sum(dim=2, keepdim=True).clamp_min(2)
+    roots = torch.tensor(np.where(graph.degrees > 0, graph.degrees, np.inf) ** 0.5, dtype=torch.float32)[
+        :, None
+    ]
+    source = torch.zeros(graph.size, masks.count * masks.classes)
+    source[masks.rows] = (shares - sinks).flatten(1) / roots[masks.rows]
+    scores = solve(Sparse.of(graph.normalised(), device), keep, source.to(device), tolerance=2e-3).cpu()
+    return from_columns(scores / roots, masks)
+
+
+def trees(values: np.ndarray, masks: Masks, seed: int) -> Tensor:
+    """Trees find thresholds that the other learners smooth over. Boosting grows a tree for each class in
+    each step, so many classes get a forest instead."""
+    from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+
+    model = ExtraTreesClassifier(40, max_features=0.3, random_state=seed)
+    if masks.classes <= 10 and len(masks.rows) >= 300:
+        model = HistGradientBoostingClassifier(
+            max_iter=40,
+            learning_rate=0.2,
+            l2_regularization=1,
+            max_leaf_nodes=15,
+            min_samples_leaf=5,
+            max_features=0.3,
+            early_stopping=False,
+            random_state=seed,
+        )
+    shown = (masks.labels(mask) for mask in range(masks.count))
+    votes = np.stack([model.fit(values[y >= 0], y[y >= 0]).predict_proba(values).T for y in shown])
+    shares = np.bincount(masks.codes) / len(masks.codes)
+    return torch.tensor(np.log(votes + 0.01) - np.log(shares + 0.01)[:, None], dtype=torch.float32)
+
+
+def standardised(scores: Tensor) -> Tensor:
+    """Scores on one scale: a large row is measured by its own size, and a small one by the median row's."""
+    scores = scores - scores.mean(dim=1, keepdim=True)
+    squares = scores.square().mean(dim=1, keepdim=True)
+    sample = squares[:, :, :: squares.shape[2] // 2000 + 1]
+    typical = sample.masked_fill(sample == 0, torch.nan).nanmedian(dim=2, keepdim=True).values.nan_to_num(1)
+    return scores.mul_(squares.add_(typical).div_(2).rsqrt_())

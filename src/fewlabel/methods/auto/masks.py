@@ -1,0 +1,78 @@
+"""The labels with one fold hidden at a time. Every learner works on all masks at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabel.methods.base import Problem, one_hot
+from fewlabel.methods.folds import deal_folds
+
+
+@dataclass(frozen=True, eq=False)
+class Masks:
+    """Mask 0 shows every label, and mask f hides fold f. Scores are masks x classes x rows throughout.
+
+    `hidden_in` is each labelled row's fold; it is 0 for a class's only label, which is never hidden.
+    """
+
+    rows: np.ndarray
+    codes: np.ndarray
+    hidden_in: np.ndarray
+    shown: Tensor
+    size: int
+
+    @classmethod
+    def of(cls, problem: Problem, folds: int, rng: np.random.Generator) -> "Masks":
+        rows = problem.labelled
+        codes = problem.labels[rows]
+        spare = np.bincount(codes)[codes] > 1
+        hidden_in = np.zeros(len(rows), np.int64)
+        hidden_in[spare] = 1 + deal_folds(codes[spare], folds, rng)
+        return cls.with_folds(rows, codes, hidden_in, problem)
+
+    @classmethod
+    def with_folds(
+        cls, rows: np.ndarray, codes: np.ndarray, hidden_in: np.ndarray, problem: Problem
+    ) -> "Masks":
+        shown = np.repeat(one_hot(codes, problem.classes).T[None], hidden_in.max() + 1, axis=0)
+        shown[hidden_in[hidden_in > 0], :, np.flatnonzero(hidden_in)] = 0
+        return cls(rows, codes, hidden_in, torch.tensor(shown), problem.size)
+
+    @property
+    def count(self) -> int:
+        return len(self.shown)
+
+    @property
+    def classes(self) -> int:
+        return self.shown.shape[1]
+
+    @property
+    def per_class(self) -> float:
+        return len(self.rows) / self.classes
+
+    def labels(self, mask: int) -> np.ndarray:
+        """The class code of every row as `mask` shows it."""
+        labels = np.full(self.size, -1)
+        labels[self.rows] = np.where((self.hidden_in == mask) & (mask > 0), -1, self.codes)
+        return labels
+
+    def held_out(self, scores: Tensor) -> Tensor:
+        """Labelled rows x classes: each row's scores in the mask that hides it."""
+        return scores[self.hidden_in, :, self.rows]
+
+    def clamped(self, beliefs: Tensor) -> Tensor:
+        """`beliefs`, changed in place to the label wherever a mask shows one."""
+        hidden = 1 - self.shown.sum(dim=1, keepdim=True)
+        beliefs[:, :, self.rows] = self.shown + hidden * beliefs[:, :, self.rows]
+        return beliefs
+
+
+def as_columns(scores: Tensor) -> Tensor:
+    """Rows x (masks and classes), for a sparse product."""
+    return scores.flatten(0, 1).T.contiguous()
+
+
+def from_columns(columns: Tensor, masks: Masks) -> Tensor:
+    return columns.T.contiguous().view(masks.count, masks.classes, -1)

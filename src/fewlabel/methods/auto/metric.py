@@ -1,0 +1,46 @@
+"""DeepLP's weight for each column, for tables in which some columns only mislead."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabel.data.features import Block, Features
+from fewlabel.graph.neighbours import knn_graph
+from fewlabel.methods.auto.learners import diffusion
+from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.spaces import even_axes
+from fewlabel.methods.base import Problem
+from fewlabel.methods.deeplp import DeepLP
+from fewlabel.methods.deeplp.method import best_stage, trained
+from fewlabel.methods.deeplp.trainer import Trainer
+
+LEARNER = DeepLP(screen=False, pulls=(0.1, 0.03), steps=10, depth=6, sample=400)
+MOST_CLASSES = 30
+
+
+def metric_helps(columns: np.ndarray, masks: Masks, device: str, seed: int) -> bool:
+    """DeepLP's own check on held-out labels. Most tables fail it, and are spared a graph for each mask."""
+    return (
+        masks.classes <= MOST_CLASSES and best_stage(_trainer(LEARNER, columns, masks, 0, device, seed)) > 0
+    )
+
+
+def _trainer(
+    options: DeepLP, columns: np.ndarray, masks: Masks, mask: int, device: str, seed: int
+) -> Trainer:
+    features = Features((Block("numbers", "columns", columns),))
+    problem = Problem(features, None, masks.labels(mask), masks.classes, device=device)
+    return Trainer(options.resolved(problem), problem, np.random.default_rng(seed))
+
+
+def learned_metric(columns: np.ndarray, masks: Masks, keep: float, device: str, seed: int) -> Tensor:
+    """Diffusion over the neighbours under the weights that each mask's labels teach."""
+    scores = []
+    for mask in range(masks.count):
+        network, _ = trained(_trainer(replace(LEARNER, folds=0), columns, masks, mask, device, seed))
+        theta = np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
+        graph = knn_graph(columns * theta @ even_axes(columns * theta), device=device)
+        scores.append(diffusion(graph, replace(masks, shown=masks.shown[mask : mask + 1]), keep, device))
+    return torch.cat(scores)

@@ -1,0 +1,96 @@
+"""Everything about a problem that needs no labels: spaces, graphs, and features smoothed over them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewlabel.data.features import Matrix
+from fewlabel.graph import Graph
+from fewlabel.graph.neighbours import knn_graph
+from fewlabel.graph.points import unit_rows
+from fewlabel.graph.reduce import principal_axes
+from fewlabel.graph.structure import smooth
+from fewlabel.methods.auto.spaces import Space, fit_spaces
+from fewlabel.methods.auto.trust import link_trust
+from fewlabel.methods.base import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureView:
+    space: Space
+    plain: Matrix
+    wide: Matrix
+    compact: np.ndarray
+    neighbours: Graph
+    smoothed: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class LinkView:
+    """`trust` is the mean trust in an edge. `around` describes each row by its neighbours alone, and
+    `smoothed` by everything near it on the `trusted` graph."""
+
+    source: str
+    given: Graph
+    trusted: Graph
+    trust: float
+    around: np.ndarray
+    smoothed: np.ndarray
+
+
+def feature_views(problem: Problem, width: int) -> list[FeatureView]:
+    if problem.features is None:
+        return []
+    views = []
+    for space, wide in fit_spaces(problem.features, width):
+        compact = space.compact(wide)
+        neighbours = alike(compact, problem.device)
+        smoothed = centred_units(smooth(neighbours, compact, keep=0.8, steps=6))
+        views.append(FeatureView(space, space.plain(problem.features), wide, compact, neighbours, smoothed))
+    return views
+
+
+def link_view(graph: Graph, views: list[FeatureView], weigh: bool, rng: np.random.Generator) -> LinkView:
+    graph = graph.levelled()
+    if not views:
+        # With no features, a row is described by whom it links to.
+        members = unit_rows(graph.normalised(loop=1))
+        around = centred_units(members @ principal_axes(members, 64)) * (graph.degrees > 0)[:, None]
+        return LinkView(
+            "links", graph, graph, 1.0, around, centred_units(smooth(graph, around, keep=0.9, steps=10))
+        )
+    own = _side_by_side([centred_units(view.compact) for view in views], views)
+    trust = link_trust(graph, own, rng) if weigh and graph.edge_count else np.ones(graph.edge_count)
+    mean = float(trust.mean()) if len(trust) else 0.0
+    # Where nearly every edge is real, an odd one more likely has odd features than a wrong link.
+    trusted = graph.reweighted(graph.weights * (trust + mean**3 / 2))
+    denoised = own + _side_by_side([view.smoothed for view in views], views)
+    smoothed = centred_units(smooth(trusted, denoised, keep=0.96, steps=16, loop=1))
+    return LinkView(
+        f"{views[0].space.name} of linked rows",
+        graph,
+        trusted,
+        mean,
+        centred_units(graph.adjacency @ own),
+        smoothed,
+    )
+
+
+def alike(points: np.ndarray, device: str) -> Graph:
+    """The nearest-neighbour graph without the blank rows, which would be near to everything."""
+    filled = np.flatnonzero(points.any(axis=1))
+    if len(filled) in (0, len(points)):
+        return knn_graph(points, device=device)
+    graph = knn_graph(points[filled], device=device)
+    return Graph.from_edges(filled[graph.edges], len(points), graph.weights)
+
+
+def centred_units(points: np.ndarray) -> np.ndarray:
+    units = unit_rows(points)
+    return units - units.mean(axis=0)
+
+
+def _side_by_side(parts: list[np.ndarray], views: list[FeatureView]) -> np.ndarray:
+    """Joined with the strongest columns first."""
+    joined = np.hstack([part * view.space.prior**0.5 for part, view in zip(parts, views, strict=True)])
+    return joined if len(parts) == 1 else joined[:, np.argsort(-joined.var(axis=0))]

@@ -1,0 +1,156 @@
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.datasets import make_blobs, make_moons
+
+from fewlabel import Classifier, Graph, InputError
+from fewlabel.methods.auto.learners import ridge
+from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.method import stages
+from fewlabel.methods.auto.plan import Plan
+from fewlabel.methods.auto.trust import link_trust
+from fewlabel.methods.auto.views import feature_views, link_view
+
+
+def fitted(x, y, graph=None, **options):
+    return Classifier(random_state=0, **options).fit(x, y, graph=graph)
+
+
+def first_of_each(truth, counts):
+    y = np.full(len(truth), -1)
+    for code, count in enumerate(counts):
+        y[np.flatnonzero(truth == code)[:count]] = code
+    return y
+
+
+def test_ridge_equals_its_closed_form(planted):
+    problem = planted().problem
+    x, masks = problem.features.matrix, Masks.of(problem, 5, np.random.default_rng(0))
+    known = x[:15] - x[:15].mean(axis=0)
+    slopes = np.linalg.solve(
+        known.T @ known + known.var(axis=0).sum() * np.eye(12), known.T @ problem.one_hot[:15]
+    )
+    assert np.allclose(ridge(x, masks)[0].T, (x - x[:15].mean(axis=0)) @ slopes + 1 / 3, atol=0.01)
+
+
+def test_no_learner_sees_a_label_that_its_mask_hides(planted, monkeypatch):
+    """With the mixing weights held at their prior, hidden labels can be swapped without any trace."""
+    monkeypatch.setattr(
+        "fewlabel.methods.auto.mixing.fit_weights", lambda s, c, prior: np.append(prior, [0, 0, 0])
+    )
+    problem, rng = planted(labels=20).problem, np.random.default_rng(0)
+    views = feature_views(problem, 16)
+    links, masks = link_view(problem.graph, views, True, rng), Masks.of(problem, 5, rng)
+    codes = np.where(masks.hidden_in == 1, (masks.codes + 1) % 3, masks.codes)
+    swapped = Masks.with_folds(masks.rows, codes, masks.hidden_in, problem)
+    before, after = (
+        list(stages(problem, views, links, m, Plan(metric=False, rounds=2), 0))[-1].logits
+        for m in (masks, swapped)
+    )
+    assert np.allclose(before[1], after[1], atol=0.1) and not np.allclose(before[0], after[0], atol=0.5)
+
+
+@pytest.mark.parametrize("effort", ["fast", "normal", "best"])
+def test_good_links_help_and_it_says_so(effort, planted):
+    data = planted(gap=0.8)
+    model = fitted(data.x, data.y, data.edges, effort=effort)
+    assert data.accuracy(model) > max(0.9, data.accuracy(fitted(data.x, data.y)) + 0.1)
+    assert 4 <= int(re.search(r"about (\d+)% of links look misleading", model.explanation_)[1]) <= 16
+
+
+def test_random_links_do_no_harm(planted):
+    data = planted(size=600, agreeing=1 / 3, degree=10)
+    assert data.accuracy(fitted(data.x, data.y, data.edges)) > data.accuracy(fitted(data.x, data.y)) - 0.02
+
+
+def test_links_that_regularly_join_different_classes_help(planted):
+    data = planted(size=600, gap=0.8, agreeing=0, degree=8, labels=10)
+    assert data.accuracy(fitted(data.x, data.y, data.edges)) > data.accuracy(fitted(data.x, data.y)) + 0.15
+
+
+def test_good_links_carry_useless_features(planted):
+    data = planted(size=900, gap=0, labels=10)
+    assert data.accuracy(fitted(data.x, data.y, data.edges)) > 0.9
+
+
+def test_trust_needs_no_labels_to_doubt_random_links(planted):
+    data = planted(size=600, gap=3, agreeing=0.5, degree=8)
+    graph = Graph.from_edges(data.edges, 600)
+    trust = link_trust(graph, data.problem.features.matrix, np.random.default_rng(0))
+    heads, tails = data.truth[graph.edges].T
+    assert trust[heads == tails].sum() / trust.sum() > 0.85
+
+
+def test_one_label_a_class_follows_curved_clusters():
+    x, truth = make_moons(400, noise=0.05, random_state=0)
+    model = fitted(x, first_of_each(truth, [1, 1]))
+    assert np.mean(model.transduction_ == truth) > 0.97
+    assert not len(model.suspects_)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "counts"),
+    [([200, 200], [9, 1]), ([380, 20], [5, 5]), ([380, 20], [1, 1]), ([380, 20], [19, 1])],
+)
+def test_clear_clusters_are_found_whatever_their_sizes_and_labels(sizes, counts):
+    x, truth = make_blobs(sizes, centers=[[0, 0, 0], [8, 8, 8]], random_state=0)
+    assert np.mean(fitted(x, first_of_each(truth, counts)).transduction_ == truth) > 0.99
+
+
+def test_known_class_shares_are_met():
+    x, truth = make_blobs([450, 50], centers=[[0, 0], [2, 0]], random_state=0)
+    y = np.array(["a", "b", None])[first_of_each(truth, [4, 4])]
+    model = fitted(x, y, class_shares={"a": 9, "b": 1})
+    assert model.label_distributions_.mean(axis=0) == pytest.approx([0.9, 0.1], abs=0.02)
+    with pytest.raises(InputError, match="share for every class"):
+        fitted(x, y, class_shares={"a": 1})
+
+
+def test_identical_distributions_get_confidence_near_one_half():
+    x = np.random.default_rng(0).normal(size=(600, 5))
+    model = fitted(x, first_of_each(np.arange(600) % 2, [30, 30]))
+    assert model.label_distributions_[60:].max(axis=1).mean() < 0.62
+
+
+def test_confidence_matches_accuracy(planted):
+    data = planted(size=1500, gap=1, labels=40)
+    model = fitted(data.x, data.y)
+    assert model.label_distributions_[data.y < 0].max(axis=1).mean() == pytest.approx(
+        data.accuracy(model), abs=0.06
+    )
+
+
+def test_offsets_units_and_gaps_change_little(planted):
+    data = planted(gap=2.5)
+    clean = fitted(data.x, data.y).transduction_
+    gaps = np.where(np.random.default_rng(0).random(data.x.shape) < 0.02, np.nan, data.x)
+    assert np.array_equal(fitted(data.x + 1e6, data.y).transduction_, clean)
+    assert np.array_equal(fitted(data.x * np.append(np.ones(11), 1e6), data.y).transduction_, clean)
+    assert np.mean(fitted(gaps, data.y).transduction_ == clean) > 0.97
+    vectors = [fitted(pl.DataFrame({"v": data.x + offset}), data.y).transduction_ for offset in (0, 1e4)]
+    assert np.array_equal(*vectors)
+
+
+@pytest.mark.parametrize("labels", [10, 80])
+def test_a_wrong_label_is_kept_and_listed_even_when_every_row_is_labelled(labels, planted):
+    data = planted(gap=4, labels=labels)
+    data.y[0] = 1
+    model = fitted(data.x, data.y)
+    assert model.transduction_[0] == 1 and model.suspects_.tolist() == [0]
+    new = planted(gap=4, seed=1)
+    assert model.score(new.x, new.truth) > 0.98
+
+
+def test_many_classes():
+    x, truth = make_blobs(900, 20, centers=150, random_state=0)
+    assert np.mean(fitted(x, first_of_each(truth, [1] * 150), effort="fast").transduction_ == truth) > 0.97
+
+
+def test_links_to_fitted_rows_help_new_rows(planted):
+    data = planted(size=600, gap=0.8)
+    old = data.edges[(data.edges < 480).all(axis=1)]
+    model = fitted(data.x[:480], data.y[:480], old)
+    linked = np.mean(model.predict(data.x[480:], graph=data.edges) == data.truth[480:])
+    assert linked > max(0.9, model.score(data.x[480:], data.truth[480:]) + 0.1)
