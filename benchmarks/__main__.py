@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("speed", "command", "gam", "images", "deeplp", "auto", "files")
+NAMES = ("speed", "command", "gam", "images", "deeplp", "auto", "files", "loop")
 
 parser = argparse.ArgumentParser(description="Measure fewlabel. Delete benchmarks/results to start afresh.")
 parser.add_argument(

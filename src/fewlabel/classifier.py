@@ -10,24 +10,26 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel import methods, storage
-from fewlabel.data.encoder import (
-    DEFAULT_IMAGE_MODEL,
-    DEFAULT_TEXT_MODEL,
-    EncoderOptions,
-    count_rows,
-    fit_encoder,
-)
+from fewlabel import storage
+from fewlabel.data.encoder import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL, Encoder, EncoderOptions, count_rows
 from fewlabel.data.labels import Labels, encode_labels
 from fewlabel.errors import InputError
 from fewlabel.graph.convert import as_graph
-from fewlabel.insight.support import guess_without_evidence, supported_rows
+from fewlabel.insight.insights import Insights, first_batch
+from fewlabel.insight.precision import least_confidence
+from fewlabel.insight.suggestions import Batch
+from fewlabel.insight.support import completed, filled, supported_rows
 from fewlabel.insight.suspects import suspect_labels
+from fewlabel.methods import Auto, as_method
 from fewlabel.methods.base import Method, Problem
-from fewlabel.names import METHOD_CLASSES
 from fewlabel.nn.training import choose_device
+from fewlabel.posing import pose, require_two_classes, with_hints
 
 PREDICTION_BATCH = 20_000
+
+
+class NoRowsError(InputError, AttributeError):
+    """An `AttributeError` too, so that tools which list a model's attributes pass over `insights`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,42 +65,62 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, graph: Any = None, validation: Any = None) -> Self:
-        """X or `graph` may be None. `validation` labels choose among checkpoints and are never trained on."""
-        method, device, labels = self._method(), choose_device(self.device), encode_labels(y)
-        size = len(labels.codes)
-        if X is not None and count_rows(X) != size:
-            raise InputError(
-                f"X has {count_rows(X)} rows and y has {size}; give a label or a blank for each row."
-            )
-        links = None if graph is None else as_graph(graph, size)
-        held_back = None if validation is None else _validation_codes(labels, validation)
-        _require_two_classes(labels)
-        options = EncoderOptions(self.text_model, self.image_model, self.column_types)
-        encoder, features = (None, None) if X is None else fit_encoder(X, options)
-        if features is None and links is None:
-            raise InputError("There is nothing to learn from: give at least one usable column, or links.")
-        if features is not None and links is not None and not links.edge_count:
-            links = None
-        problem = Problem(
-            features, links, labels.codes, len(labels.classes), held_back, self._shares(labels), device
-        )
+    def fit(self, X: Any, y: Any, graph: Any = None, validation: Any = None, suggested: Any = ()) -> Self:
+        """X or `graph` may be None. `validation` labels choose among checkpoints and are never trained on.
 
-        fit = method.fit(problem, int(check_random_state(self.random_state).randint(2**31 - 1)))
+        `suggested` lists the positions of labelled rows that were picked for being hard.
+        """
+        method = Auto(self.effort) if self.method == "auto" else as_method(self.method)
+        labels, seed = encode_labels(y), self._seed()
+        require_two_classes(labels)
+        problem, self.encoder_ = self._pose(X, labels, graph)
+        problem = with_hints(problem, labels, validation, self.class_shares, suggested)
 
-        given, supported = labels.codes >= 0, supported_rows(features, links, labels.codes >= 0)
-        self.guess_ = guess_without_evidence(problem, fit.probabilities[supported])
-        predicted = _completed(fit.probabilities, supported, self.guess_)
-        self.label_distributions_ = np.where(given[:, None], problem.one_hot, predicted)
+        fit = method.fit(problem, seed)
+
+        self.label_distributions_, supported, self.guess_ = completed(problem, fit.probabilities)
         self.transduction_ = labels.classes[self.label_distributions_.argmax(axis=1)]
-        self.label_source_ = np.where(given, "given", np.where(supported, "predicted", "unsupported"))
+        self.label_source_ = np.select([labels.codes >= 0, supported], ["given", "predicted"], "unsupported")
         self.suspects_ = suspect_labels(problem, fit.held_out)
-        self.method_, self.fit_, self.graph_ = method, fit, links
-        self.labels_, self.classes_ = labels, labels.classes
-        self.encoder_ = None if features is None else encoder
+        self.method_, self.fit_, self.graph_ = method, fit, problem.graph
+        self.labels_, self.classes_, self.suggested_ = labels, labels.classes, problem.suggested
         self.history_, self.edge_scores_ = fit.history, fit.edges
         self.column_weights_, self.explanation_ = fit.column_weights, fit.explanation
+        self._insights: Insights | None = Insights(
+            problem, labels, method, self.label_distributions_, fit.held_out, seed
+        )
         return self
+
+    @property
+    def insights(self) -> Insights:
+        """Evaluation, suggestions, suspects and reasons. They need the rows, which a model file lacks."""
+        check_is_fitted(self)
+        if self._insights is None:
+            raise NoRowsError("A loaded model lacks its rows. Fit again to evaluate, suggest or explain.")
+        return self._insights
+
+    def suggest(self, n: int) -> np.ndarray:
+        """The positions of `n` rows to label next. `insights.batch` also says which were drawn at random."""
+        return self.insights.batch(n).rows
+
+    def first_batch(self, X: Any, n: int, graph: Any = None, y: Any = None) -> Batch:
+        """Rows to label while there are too few classes to fit. With links alone, `y` counts the rows."""
+        labels = encode_labels([None] * count_rows(X) if y is None else y)
+        return first_batch(self._pose(X, labels, graph)[0], n, self._seed())
+
+    def confidence_for(self, precision: float) -> float:
+        """The least confidence at which to accept predictions, for that share of them to be right."""
+        check_is_fitted(self)
+        if self.fit_.held_out is None:
+            raise InputError(
+                "Only the auto method's confidence is calibrated, so only it can aim at a precision."
+            )
+        rows = np.flatnonzero(self.labels_.codes >= 0)
+        codes = self.labels_.codes[rows]
+        fair = ~np.isin(rows, self.suggested_) & (np.bincount(codes)[codes] > 1)
+        predicted = self.label_distributions_[self.label_source_ == "predicted"]
+        confidence = (predicted if len(predicted) else self.fit_.held_out).max(axis=1)
+        return least_confidence(precision, confidence, self.fit_.held_out[fair], codes[fair])
 
     def label(self, X: Any, graph: Any = None, rows: int | None = None) -> Labelled:
         """Label new rows without refitting.
@@ -123,7 +145,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             known = np.empty(0, bool) if links is None else self.label_source_ != "unsupported"
             masks.append(supported_rows(features, links, np.pad(known, (0, len(parts[-1]))))[len(known) :])
         supported = np.concatenate(masks)
-        probabilities = _completed(np.concatenate(parts), supported, self.guess_)
+        probabilities = filled(np.concatenate(parts), supported, self.guess_)
         source = np.where(supported, "predicted", "unsupported")
         return Labelled(self.classes_[probabilities.argmax(axis=1)], probabilities, source)
 
@@ -139,7 +161,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         seed = None if isinstance(self.random_state, np.random.RandomState) else self.random_state
         extra = getattr(self, "extra_", {}) if extra is None else extra
         # The machine that opens the file may lack the device that fitted it.
-        storage.save(path, vars(self) | {"random_state": seed, "device": "auto", "extra_": extra})
+        storage.save(
+            path, vars(self) | {"random_state": seed, "device": "auto", "extra_": extra, "_insights": None}
+        )
 
     @classmethod
     def load(
@@ -165,52 +189,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags = replace(tags.input_tags, sparse=True, allow_nan=True, string=True)
         return tags
 
-    def _method(self) -> Method:
-        if not isinstance(self.method, str):
-            return self.method
-        if self.method not in METHOD_CLASSES:
-            raise InputError(f"Unknown method {self.method!r}; choose from {', '.join(METHOD_CLASSES)}.")
-        return (
-            methods.Auto(self.effort)
-            if self.method == "auto"
-            else getattr(methods, METHOD_CLASSES[self.method])()
-        )
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _shares(self, labels: Labels) -> np.ndarray | None:
-        if self.class_shares is None:
-            return None
-        shares = np.zeros(len(labels.classes))
-        # The None keeps a class called -1 from being read as a blank.
-        shares[labels.code([*self.class_shares, None])[:-1]] = list(self.class_shares.values())
-        if not (np.isfinite(shares) & (shares > 0)).all():
-            raise InputError(f"Give a positive share for every class: {', '.join(map(str, labels.classes))}.")
-        return shares / shares.sum()
-
-
-def _require_two_classes(labels: Labels) -> None:
-    if not len(labels.classes):
-        raise InputError("No row has a label. Label at least one row of each class.")
-    if len(labels.classes) == 1:
-        raise InputError(
-            f"Only one class is labelled ({labels.classes[0]}). Label a row of another class too."
-        )
-
-
-def _validation_codes(labels: Labels, validation: Any) -> np.ndarray | None:
-    codes = labels.code(validation)
-    if len(codes) != len(labels.codes):
-        raise InputError(
-            f"validation has {len(codes)} entries and y has {len(labels.codes)}; they must match."
-        )
-    if (both := (codes >= 0) & (labels.codes >= 0)).any():
-        raise InputError(f"Row {both.argmax()} is labelled in both y and validation; leave it blank in one.")
-    return codes if (codes >= 0).any() else None
-
-
-def _completed(probabilities: np.ndarray, supported: np.ndarray, guess: np.ndarray) -> np.ndarray:
-    known = supported & probabilities.any(axis=1)
-    completed = np.where(known[:, None], probabilities.astype(np.float64), guess)
-    return completed / completed.sum(axis=1, keepdims=True)
+    def _pose(self, X: Any, labels: Labels, graph: Any) -> tuple[Problem, Encoder | None]:
+        options = EncoderOptions(self.text_model, self.image_model, self.column_types)
+        return pose(X, labels, graph, options, choose_device(self.device))
 
 
 def _rows(X: Any, start: int) -> Any:

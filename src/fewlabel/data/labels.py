@@ -26,9 +26,9 @@ class Labels:
     codes: np.ndarray
     merged: dict[str, str]
 
-    def code(self, y: Any) -> np.ndarray:
-        """Code other labels, such as validation labels, by these classes."""
-        return _code(_values(y), self.classes.tolist())
+    def code(self, y: Any, unknown: int | None = None) -> np.ndarray:
+        """Code other labels by these classes. Any other class is an error, or gets the code `unknown`."""
+        return _code(_values(y), self.classes.tolist(), unknown)
 
 
 def encode_labels(y: Any) -> Labels:
@@ -114,9 +114,9 @@ def _as_array(classes: list[Any], like: Any) -> np.ndarray:
     return np.array(classes, dtype=None if len(types) == 1 or types == {int, float} else object)
 
 
-def _code(values: list[Any], classes: list[Any]) -> np.ndarray:
+def _code(values: list[Any], classes: list[Any], unknown: int | None = None) -> np.ndarray:
     by_key = {class_key(name): code for code, name in enumerate(classes)} | {None: UNLABELLED}
-    codes = {value: by_key.get(class_key(value)) for value in dict.fromkeys(values)}
+    codes = {value: by_key.get(class_key(value), unknown) for value in dict.fromkeys(values)}
     for value, code in codes.items():
         if code is None:
             raise InputError(f"No labelled row has the class {value!r}. Label at least one row with it.")

@@ -7,6 +7,24 @@ from fewlabel.graph import Graph
 from fewlabel.methods.base import Problem
 
 
+def completed(problem: Problem, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All rows' probabilities, with given labels kept; which are supported; and the guess for the rest."""
+    given = problem.labels >= 0
+    supported = supported_rows(problem.features, problem.graph, given)
+    guess = _guess(problem, probabilities[supported].mean(axis=0))
+    return (
+        np.where(given[:, None], problem.one_hot, filled(probabilities, supported, guess)),
+        supported,
+        guess,
+    )
+
+
+def filled(probabilities: np.ndarray, supported: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    known = supported & probabilities.any(axis=1)
+    whole = np.where(known[:, None], probabilities.astype(np.float64), guess)
+    return whole / whole.sum(axis=1, keepdims=True)
+
+
 def supported_rows(features: Features | None, graph: Graph | None, known: np.ndarray) -> np.ndarray:
     """Rows that are `known`, have features, or are linked to such a row. `features` covers the last rows."""
     evidence = known.copy()
@@ -17,11 +35,12 @@ def supported_rows(features: Features | None, graph: Graph | None, known: np.nda
     return evidence if graph is None or evidence.all() else graph.reaches(evidence)
 
 
-def guess_without_evidence(problem: Problem, supported_probabilities: np.ndarray) -> np.ndarray:
+def _guess(problem: Problem, overall: np.ndarray) -> np.ndarray:
     """The classes of labelled rows that are just as bare, with the overall shares counting as two rows."""
     bare = ~supported_rows(problem.features, None, np.zeros(problem.size, bool))
     if problem.graph is not None:
         bare &= problem.graph.degrees == 0
-    overall = supported_probabilities.mean(axis=0) if problem.class_shares is None else problem.class_shares
-    counts = problem.one_hot[bare].sum(axis=0) + 2 * overall
+    counts = problem.one_hot[bare].sum(axis=0) + 2 * (
+        overall if problem.class_shares is None else problem.class_shares
+    )
     return counts / counts.sum()

@@ -1,19 +1,50 @@
-"""Given labels that the rest of the evidence contradicts."""
+"""Labels, links and rows that deserve a second look."""
 
 import numpy as np
 
+from fewlabel.graph import Graph
+from fewlabel.graph.neighbours import nearest
 from fewlabel.methods.base import Problem
 
 LEAST_MARGIN = 0.5
+MOST_AGREEMENT = 0.1
+UNFAMILIAR_RATIO = 1.5
+
+
+def label_margins(problem: Problem, held_out: np.ndarray) -> np.ndarray:
+    """For each labelled row, how far the likeliest other class leads its label when the label is hidden."""
+    given = problem.labels[problem.labelled]
+    own = problem.one_hot[problem.labelled] > 0
+    margins = np.where(own, 0, held_out).max(axis=1) - held_out[own]
+    # Hiding a class's only label leaves nothing that could vouch for it.
+    return np.where(np.bincount(given)[given] > 1, margins, 0)
 
 
 def suspect_labels(problem: Problem, held_out: np.ndarray | None) -> np.ndarray:
-    """Rows where, with the label hidden, another class leads it by `LEAST_MARGIN`; the worst first."""
-    if held_out is None:
-        return np.empty(0, np.int64)
-    given = problem.labels[problem.labelled]
-    margins = held_out.max(axis=1) - held_out[np.arange(len(given)), given]
-    # Hiding a class's only label leaves nothing that could vouch for it.
-    margins[np.bincount(given)[given] < 2] = 0
-    order = np.argsort(-margins, kind="stable")
-    return problem.labelled[order[margins[order] >= LEAST_MARGIN]]
+    """Row positions, the worst first."""
+    return (
+        np.empty(0, np.int64)
+        if held_out is None
+        else problem.labelled[_above(label_margins(problem, held_out), LEAST_MARGIN)]
+    )
+
+
+def suspect_links(graph: Graph, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs whose ends very likely differ in class, and their agreement; the worst first."""
+    agreement = np.einsum("ij,ij->i", *(probabilities[end] for end in graph.edges.T))
+    # With many classes, two rows that are merely unknown already agree less than this.
+    worst = _above(-agreement, -min(MOST_AGREEMENT, 0.5 / probabilities.shape[1]))
+    return graph.edges[worst], agreement[worst]
+
+
+def unfamiliar_rows(points: np.ndarray, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows much farther from every label than labels are from each other, and by what factor."""
+    distances = np.sqrt(nearest(points, points[labelled], 2).distances)
+    ratios = distances[:, 0] / (np.quantile(distances[labelled, -1], 0.95) or np.inf)
+    farthest = _above(ratios, UNFAMILIAR_RATIO)
+    return farthest, ratios[farthest]
+
+
+def _above(values: np.ndarray, least: float) -> np.ndarray:
+    order = np.argsort(-values, kind="stable")
+    return order[values[order] >= least]

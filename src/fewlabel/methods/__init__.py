@@ -1,11 +1,14 @@
 """The methods. Each is a frozen dataclass of options with `fit(problem, seed) -> Fit`."""
 
+from fewlabel.errors import InputError
 from fewlabel.methods.auto import Auto
+from fewlabel.methods.base import Method
 from fewlabel.methods.deeplp import DeepLP
 from fewlabel.methods.gam import GAM, GAMStar
 from fewlabel.methods.neural import NGM, VAT, VATENT, Supervised
 from fewlabel.methods.propagation import Poisson, Propagation, Spreading
 from fewlabel.methods.self_labels import Permanent, Revised
+from fewlabel.names import METHOD_CLASSES
 
 __all__ = [
     "GAM",
@@ -22,3 +25,17 @@ __all__ = [
     "Spreading",
     "Supervised",
 ]
+
+
+def as_method(choice: str | Method) -> Method:
+    """A name is short for the method with its defaults."""
+    if not isinstance(choice, str):
+        return choice
+    if choice not in METHOD_CLASSES:
+        raise InputError(f"Unknown method {choice!r}; choose from {', '.join(METHOD_CLASSES)}.")
+    return globals()[METHOD_CLASSES[choice]]()
+
+
+def method_name(method: Method) -> str:
+    kind = type(method).__name__
+    return next((name for name, own in METHOD_CLASSES.items() if own == kind), kind)

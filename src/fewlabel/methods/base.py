@@ -16,7 +16,10 @@ History = tuple[dict[str, float], ...]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Features, links or both, and class codes with -1 for unlabelled. It holds no label under test."""
+    """Features, links or both, and class codes with -1 for unlabelled. It holds no label under test.
+
+    `suggested` are labelled rows that were picked for being hard, and so are no fair sample.
+    """
 
     features: Features | None
     graph: Graph | None
@@ -25,6 +28,7 @@ class Problem:
     validation: np.ndarray | None = None
     class_shares: np.ndarray | None = None
     device: str = "cpu"
+    suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def size(self) -> int:

@@ -15,11 +15,13 @@ class Masks:
     """Mask 0 shows every label, and mask f hides fold f. Scores are masks x classes x rows throughout.
 
     `hidden_in` is each labelled row's fold; it is 0 for a class's only label, which is never hidden.
+    `fair` marks the labels that were not picked for being hard: only they can calibrate.
     """
 
     rows: np.ndarray
     codes: np.ndarray
     hidden_in: np.ndarray
+    fair: np.ndarray
     shown: Tensor
     size: int
 
@@ -38,7 +40,9 @@ class Masks:
     ) -> "Masks":
         shown = np.repeat(one_hot(codes, problem.classes).T[None], hidden_in.max() + 1, axis=0)
         shown[hidden_in[hidden_in > 0], :, np.flatnonzero(hidden_in)] = 0
-        return cls(rows, codes, hidden_in, torch.tensor(shown), problem.size)
+        return cls(
+            rows, codes, hidden_in, ~np.isin(rows, problem.suggested), torch.tensor(shown), problem.size
+        )
 
     @property
     def count(self) -> int:
@@ -51,6 +55,10 @@ class Masks:
     @property
     def per_class(self) -> float:
         return len(self.rows) / self.classes
+
+    @property
+    def scored(self) -> np.ndarray:
+        return (self.hidden_in > 0) & self.fair
 
     def labels(self, mask: int) -> np.ndarray:
         """The class code of every row as `mask` shows it."""

@@ -100,7 +100,7 @@ def stages(
 
 def _calibrated(logits: Tensor, masks: Masks, problem: Problem, plan: Plan) -> Tensor:
     # Confidence that few held-out labels or none have checked is cut by up to half.
-    caution = 1 - 0.5 / (1 + np.count_nonzero(masks.hidden_in) / 4)
+    caution = 1 - 0.5 / (1 + np.count_nonzero(masks.scored) / 4)
     logits = caution * logits
     return logits + log_shares(logits, masks, problem.class_shares) if plan.shares else logits
 
@@ -111,7 +111,7 @@ def _sharpened(logits: Tensor, masks: Masks) -> Tensor:
 
 
 def _held_out_accuracy(held_out: np.ndarray, masks: Masks) -> dict[str, float]:
-    right = (held_out.argmax(axis=1) == masks.codes)[masks.hidden_in > 0]
+    right = (held_out.argmax(axis=1) == masks.codes)[masks.scored]
     return {"held_out_accuracy": float(right.mean())} if len(right) else {}
 
 

@@ -16,7 +16,7 @@ def log_shares(logits: Tensor, masks: Masks, known: np.ndarray | None) -> Tensor
     a class looks large by luck as often as in truth, so they are drawn towards the shares among the labels.
     """
     likelihoods = logits[:, :, :: logits.shape[2] // SAMPLE + 1].softmax(dim=1) + 1e-12
-    counts = masks.shown.sum(dim=2, keepdim=True)
+    counts = masks.shown[:, :, masks.fair].sum(dim=2, keepdim=True).clamp_min(1)
     weights = among_labels = counts / counts.sum(dim=1, keepdim=True)
 
     def shares(weights: Tensor) -> Tensor:

@@ -1,0 +1,179 @@
+"""How accurate a method is, judged by hiding folds of the labels and fitting again from the start."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.linear_model import LogisticRegression
+
+from fewlabel.graph.points import as_points
+from fewlabel.insight.intervals import FOLD_WIDENING, Scores, score
+from fewlabel.insight.support import completed
+from fewlabel.methods.base import Method, Problem
+from fewlabel.methods.folds import deal_folds
+from fewlabel.progress import track
+
+WIDEST_USEFUL = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """`scores` is by method name, the model's own first and the baseline last; it is empty if no label
+    could be scored. `rows` were scored, against `truth`; `probabilities` are the model's for them.
+    """
+
+    scores: dict[str, Scores]
+    rows: np.ndarray
+    truth: np.ndarray
+    probabilities: np.ndarray
+    notes: tuple[str, ...]
+
+    @property
+    def too_few(self) -> bool:
+        accuracies = [scores.accuracy for scores in self.scores.values()]
+        return not accuracies or accuracies[0].high - accuracies[0].low > WIDEST_USEFUL
+
+
+def cross_validate(
+    problem: Problem,
+    methods: Mapping[str, Method],
+    names: np.ndarray,
+    shares: np.ndarray,
+    groups: np.ndarray | None,
+    folds: int,
+    seed: int,
+) -> Evaluation:
+    """Only labels that no suggestion picked are scored. `shares` are the classes' shares of all rows."""
+    labelled, codes = problem.labelled, problem.labels[problem.labelled]
+    together = _groups(problem, groups)
+    in_groups = np.bincount(
+        np.unique(np.column_stack([codes, together]), axis=0)[:, 0], minlength=problem.classes
+    )
+    # Hiding a class's only group would take the class away.
+    fixed = np.isin(together, together[in_groups[codes] < 2])
+    scored = ~fixed & ~np.isin(labelled, problem.suggested)
+    notes = []
+    if len(missing := np.setdiff1d(np.arange(problem.classes), codes[scored])):
+        notes.append(f"Too few labels to score these classes: {', '.join(map(str, names[missing]))}.")
+    if len(problem.suggested):
+        notes.append(
+            f"{len(problem.suggested):,} suggested labels were used but not scored: they are the hard rows."
+        )
+    rows, truth = labelled[scored], codes[scored]
+    if not len(rows):
+        return Evaluation({}, rows, truth, np.zeros((0, problem.classes)), tuple(notes))
+
+    members, firsts = np.unique(together[scored], return_index=True)
+    fold_of = np.full(together.max() + 1, -1)
+    fold_of[members] = deal_folds(truth[firsts], folds, np.random.default_rng(seed))
+    name = baseline_name(problem)
+    predictions = {own: np.zeros((len(rows), problem.classes)) for own in (*methods, name)}
+    for fold in track(range(fold_of.max() + 1), "Evaluating"):
+        hidden, labels = fold_of[together] == fold, problem.labels.copy()
+        labels[labelled[hidden]] = -1
+        rest, kept = _without_absent_classes(replace(problem, labels=labels, validation=None))
+        for own, probabilities in _predictions(rest, methods, seed).items():
+            predictions[own][np.ix_(hidden[scored], kept)] = probabilities[rows[hidden[scored]]]
+
+    counts, weights = np.bincount(truth, minlength=problem.classes), np.ones(len(rows))
+    if counts.min() == counts.max() >= 3:
+        weights = shares[truth] + 1e-6
+        notes.append(
+            "Every class has as many labels, so scores are weighted by the classes' predicted sizes."
+        )
+    scores = {
+        own: score(truth, p.argmax(axis=1), problem.classes, weights, together[scored], FOLD_WIDENING)
+        for own, p in predictions.items()
+    }
+    return Evaluation(scores, rows, truth, next(iter(predictions.values())), tuple(notes))
+
+
+def against_truth(
+    problem: Problem,
+    name: str,
+    probabilities: np.ndarray,
+    methods: Mapping[str, Method],
+    answers: np.ndarray,
+    seed: int,
+) -> Evaluation:
+    """Scores the unlabelled rows that have an answer. The code `problem.classes` is a class with no label."""
+    rows = np.flatnonzero((answers >= 0) & (problem.labels < 0))
+    truth, notes = answers[rows], []
+    if unknown := np.count_nonzero(truth == problem.classes):
+        notes.append(f"{unknown:,} answers name classes that have no label, and count as errors.")
+    if not len(rows):
+        return Evaluation({}, rows, truth, probabilities[rows], ("No answer is for an unlabelled row.",))
+    predictions = {name: probabilities, **_predictions(problem, methods, seed)}
+    classes, alone = problem.classes + bool(unknown), np.arange(len(rows))
+    scores = {
+        own: score(truth, p[rows].argmax(axis=1), classes, np.ones(len(rows)), alone, 1)
+        for own, p in predictions.items()
+    }
+    return Evaluation(scores, rows, truth, probabilities[rows], tuple(notes))
+
+
+def baseline_name(problem: Problem) -> str:
+    return "commonest class" if problem.features is None else "logistic regression"
+
+
+def _predictions(problem: Problem, methods: Mapping[str, Method], seed: int) -> dict[str, np.ndarray]:
+    if problem.classes == 1:
+        return {name: np.ones((problem.size, 1)) for name in (*methods, baseline_name(problem))}
+    fitted = {
+        name: completed(problem, method.fit(problem, seed).probabilities)[0]
+        for name, method in methods.items()
+    }
+    return fitted | {baseline_name(problem): _baseline(problem)}
+
+
+def _baseline(problem: Problem) -> np.ndarray:
+    if problem.features is None:
+        return np.broadcast_to(problem.one_hot.sum(axis=0) / len(problem.labelled), problem.one_hot.shape)
+    points = as_points(problem.features)
+    known = points[problem.labelled]
+    # Rows of unit length need a weaker penalty than standardised columns do.
+    strength = max(1.0, 30 * known.shape[0] / max(float((known * known).sum()), 1e-9))
+    return (
+        LogisticRegression(C=strength, max_iter=1000)
+        .fit(known, problem.labels[problem.labelled])
+        .predict_proba(points)
+    )
+
+
+def _without_absent_classes(problem: Problem) -> tuple[Problem, np.ndarray]:
+    """Groups can put all of a class's labels into one fold."""
+    kept = np.unique(problem.labels[problem.labelled])
+    labels = np.where(problem.labels >= 0, np.searchsorted(kept, problem.labels), -1)
+    shares = (
+        None
+        if problem.class_shares is None
+        else problem.class_shares[kept] / problem.class_shares[kept].sum()
+    )
+    return replace(problem, labels=labels, classes=len(kept), class_shares=shares), kept
+
+
+def _groups(problem: Problem, groups: np.ndarray | None) -> np.ndarray:
+    """A number for each labelled row, shared by identical rows and within each of the user's groups."""
+    count = len(problem.labelled)
+    keys = [np.arange(count)] if groups is None else [groups[problem.labelled]]
+    if problem.features is not None:
+        # Rows with the same two random projections are, all but surely, the same.
+        rows = problem.features.matrix[problem.labelled].astype(np.float64)
+        prints = np.column_stack(
+            [(rows * weights).sum(axis=1) for weights in np.random.default_rng(0).random((2, rows.shape[1]))]
+        )
+        keys.append(
+            np.where(
+                prints.any(axis=1),
+                np.unique(prints, axis=0, return_inverse=True)[1].ravel(),
+                count + np.arange(count),
+            )
+        )
+    members = sparse.hstack(
+        [sparse.csr_array((np.ones(count), (np.arange(count), key))) for key in keys], format="csr"
+    )
+    return connected_components(sparse.block_array([[None, members], [members.T, None]]), directed=False)[1][
+        :count
+    ]
