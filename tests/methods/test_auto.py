@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs, make_moons
 from fewlabel import Classifier, Graph, InputError
 from fewlabel.methods.auto.learners import ridge
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.method import stages
+from fewlabel.methods.auto.stages import stages
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.trust import link_trust
 from fewlabel.methods.auto.views import feature_views, link_view

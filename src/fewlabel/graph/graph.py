@@ -84,6 +84,10 @@ class Graph:
         """Whether a path leads from each node to one of `rows`."""
         return np.isin(self.components, self.components[rows])
 
+    def agreement(self, probabilities: np.ndarray) -> np.ndarray:
+        """For each edge, the chance that its ends share a class."""
+        return np.einsum("ij,ij->i", *(probabilities[end] for end in self.edges.T))
+
     def reweighted(self, weights: np.ndarray) -> "Graph":
         """The same edges with new weights; those that get zero are dropped."""
         adjacency = self.adjacency.copy()

@@ -31,7 +31,7 @@ def suspect_labels(problem: Problem, held_out: np.ndarray | None) -> np.ndarray:
 
 def suspect_links(graph: Graph, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pairs whose ends very likely differ in class, and their agreement; the worst first."""
-    agreement = np.einsum("ij,ij->i", *(probabilities[end] for end in graph.edges.T))
+    agreement = graph.agreement(probabilities)
     # With many classes, two rows that are merely unknown already agree less than this.
     worst = _above(-agreement, -min(MOST_AGREEMENT, 0.5 / probabilities.shape[1]))
     return graph.edges[worst], agreement[worst]

@@ -56,6 +56,21 @@ class Problem:
         return float(np.mean(probabilities[rows].argmax(axis=1) == self.validation[rows]))
 
 
+class Selection:
+    """Records each round, and prefers the best on validation labels or, without any, the latest."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.best = problem, 0.0
+        self.history: History = ()
+
+    def prefers(self, probabilities: np.ndarray, record: dict[str, float]) -> bool:
+        score = self.problem.validation_accuracy(probabilities)
+        checked = {} if score is None else {"validation_accuracy": score}
+        self.history += ({"round": len(self.history), **record, **checked},)
+        self.best = max(self.best, score or 0.0)
+        return score is None or score == self.best
+
+
 class Predictor(Protocol):
     def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         """Probabilities for new rows; all zero where nothing is known.

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from fewlabel.graph import Graph
-from fewlabel.methods.base import EdgeScores, Fit, Problem
+from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
 from fewlabel.methods.network import Workbench
 from fewlabel.methods.self_labels import Permanent, Revised, SelfLabeller
 from fewlabel.nn.agreement import Agreement
@@ -55,20 +55,16 @@ class GAM:
     def fit(self, problem: Problem, seed: int) -> Fit:
         graph = self._graph(problem)
         recent: deque[Round] = deque(maxlen=self.average)
-        history: list[dict[str, float]] = []
-        best = 0.0
+        selection = Selection(problem)
         with seeded(seed, problem.device):
             bench = Workbench(problem, self.backbone, graph)
-            for number, latest in enumerate(self._rounds(bench, graph, np.random.default_rng(seed))):
+            for latest in self._rounds(bench, graph, np.random.default_rng(seed)):
                 recent.append(latest)
                 members, mean = self._averaged(bench, recent)
-                history.append({"round": number, "self_labelled": latest.self_labelled})
-                if (score := problem.validation_accuracy(mean)) is not None:
-                    history[-1]["validation_accuracy"] = score
-                if score is None or score >= best:
-                    best, kept = score or 0.0, (members, mean, latest.edges)
+                if selection.prefers(mean, {"self_labelled": latest.self_labelled}):
+                    kept = members, mean, latest.edges
         members, probabilities, edges = kept
-        return Fit(probabilities, bench.predictor(members, probabilities), tuple(history), edges)
+        return Fit(probabilities, bench.predictor(members, probabilities), selection.history, edges)
 
     def _averaged(self, bench: Workbench, rounds: Sequence[Round]) -> tuple[list[Weights], np.ndarray]:
         """Restarted networks can only vote. Rounds that continue each other merge into one network."""

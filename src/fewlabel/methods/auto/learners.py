@@ -91,9 +91,9 @@ def trees(values: np.ndarray, masks: Masks, seed: int) -> Tensor:
 
 
 def standardised(scores: Tensor) -> Tensor:
-    """Scores on one scale: a large row is measured by its own size, and a small one by the median row's."""
+    """Scores in units of the median row's size. Far larger rows are damped, since diffusion spikes."""
     scores = scores - scores.mean(dim=1, keepdim=True)
     squares = scores.square().mean(dim=1, keepdim=True)
     sample = squares[:, :, :: squares.shape[2] // 2000 + 1]
     typical = sample.masked_fill(sample == 0, torch.nan).nanmedian(dim=2, keepdim=True).values.nan_to_num(1)
-    return scores.mul_(squares.add_(typical).div_(2).rsqrt_())
+    return scores.mul_(torch.lerp(typical, squares, 0.25).rsqrt_())

@@ -1,29 +1,20 @@
-"""Auto: ask a panel of learners, mix their opinions on held-out labels, and let them teach each other."""
+"""Auto as a method: run the stages, keep one, and say what it relied on."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
 
 from fewlabel.errors import InputError
-from fewlabel.methods.auto.consistency import consistent_network
-from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.mixing import Mix, Opinion, mix
-from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import EFFORTS, Plan
-from fewlabel.methods.auto.shares import log_shares
+from fewlabel.methods.auto.stages import calibrated, stages
 from fewlabel.methods.auto.student import Students
-from fewlabel.methods.auto.views import FeatureView, LinkView, feature_views, link_view
-from fewlabel.methods.base import EdgeScores, Fit, Problem
+from fewlabel.methods.auto.views import feature_views, link_view
+from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
+from fewlabel.methods.columns import separation
 from fewlabel.methods.vote import Euclidean, NeighbourVote
 from fewlabel.nn.training import seeded
-from fewlabel.progress import track
-
-ANCHOR = 0.35
-SHARPNESS = 5.0
 
 
 @dataclass(frozen=True)
@@ -33,81 +24,40 @@ class Auto:
     effort: str | Plan = "normal"
 
     def fit(self, problem: Problem, seed: int) -> Fit:
-        if isinstance(self.effort, str) and self.effort not in EFFORTS:
-            raise InputError(f"Unknown effort {self.effort!r}; choose from {', '.join(EFFORTS)}.")
-        plan = EFFORTS[self.effort] if isinstance(self.effort, str) else self.effort
-        rng, history, best = np.random.default_rng(seed), [], 0.0
+        plan, rng, selection, graph = (
+            self._plan(),
+            np.random.default_rng(seed),
+            Selection(problem),
+            problem.graph,
+        )
         with seeded(seed, problem.device):
             masks, views = Masks.of(problem, plan.folds, rng), feature_views(problem, plan.width)
-            links = None if problem.graph is None else link_view(problem.graph, views, plan.link_trust, rng)
-            for number, mixed in enumerate(stages(problem, views, links, masks, plan, seed)):
-                logits = _calibrated(mixed.logits, masks, problem, plan)
-                beliefs, held_out = (
-                    logits[0].softmax(dim=0).T.numpy(),
-                    masks.held_out(logits).softmax(dim=1).numpy(),
-                )
-                history.append({"round": number, **_held_out_accuracy(held_out, masks)})
-                if (score := problem.validation_accuracy(beliefs)) is not None:
-                    history[-1]["validation_accuracy"] = score
-                if score is None or score >= best:
-                    best, kept = score or 0.0, (beliefs, held_out, mixed.reliance)
+            links = None if graph is None else link_view(graph, views, plan.link_trust, rng)
+            for mixed in stages(problem, views, links, masks, plan, seed):
+                logits = calibrated(mixed.logits, masks, problem, plan)
+                beliefs = logits[0].softmax(dim=0).T.numpy()
+                held_out = masks.held_out(logits).softmax(dim=1).numpy()
+                if selection.prefers(beliefs, _held_out_accuracy(held_out, masks)):
+                    kept = beliefs, held_out, mixed.reliance
         beliefs, held_out, reliance = kept
-        probabilities = np.where(problem.labels[:, None] >= 0, problem.one_hot, beliefs)
-        edges = None
-        if problem.graph is not None:
-            edges = EdgeScores(
-                problem.graph.edges, probabilities[problem.graph.edges].prod(axis=1).sum(axis=1)
-            )
-        predictor = (
-            Students.fit(views, problem.graph, probabilities, rng)
-            if views
-            else NeighbourVote(probabilities, None, Euclidean())
-        )
-        explanation = _explanation(reliance, probabilities, edges)
+        beliefs = np.where(problem.labels[:, None] >= 0, problem.one_hot, beliefs)
+        edges = None if graph is None else EdgeScores(graph.edges, graph.agreement(beliefs))
         return Fit(
-            probabilities, predictor, tuple(history), edges, explanation=explanation, held_out=held_out
+            beliefs,
+            Students.fit(views, graph, beliefs, rng) if views else NeighbourVote(beliefs, None, Euclidean()),
+            selection.history,
+            edges,
+            separation(problem.features, beliefs),
+            _explanation(reliance, beliefs, edges),
+            held_out,
         )
 
-
-def stages(
-    problem: Problem, views: list[FeatureView], links: LinkView | None, masks: Masks, plan: Plan, seed: int
-) -> Iterator[Mix]:
-    members = panel(views, links, masks, plan, problem.device, seed)
-    from_labels = [member for member in members if not member.co_trained]
-    first = [
-        Opinion(m.source, m.prior, standardised(m.learn()))
-        for m in track(from_labels, "Learning from the labels")
-    ]
-    mixed = mix(first, masks)
-    yield mixed
-    # The learners from labels stay in the mix, as an anchor against drifting off with the crowd.
-    opinions = anchor = [replace(opinion, prior=opinion.prior * ANCHOR) for opinion in first]
-    for _ in track(range(plan.rounds), "Co-training"):
-        beliefs = _sharpened(mixed.logits, masks)
-        taught = [
-            Opinion(m.source, m.prior * (1 - ANCHOR), standardised(m.learn(beliefs, masks)))
-            for m in members
-            if m.co_trained
-        ]
-        opinions = anchor + taught
-        mixed = mix(opinions, masks)
-        yield mixed
-    if plan.network and views and links:
-        beliefs = _calibrated(mixed.logits, masks, problem, plan).softmax(dim=1)
-        scores = consistent_network(views[0].wide, links.trusted, beliefs, masks, problem.device)
-        yield mix([*opinions, Opinion(links.source, links.trust, standardised(scores))], masks)
-
-
-def _calibrated(logits: Tensor, masks: Masks, problem: Problem, plan: Plan) -> Tensor:
-    # Confidence that few held-out labels or none have checked is cut by up to half.
-    caution = 1 - 0.5 / (1 + np.count_nonzero(masks.scored) / 4)
-    logits = caution * logits
-    return logits + log_shares(logits, masks, problem.class_shares) if plan.shares else logits
-
-
-def _sharpened(logits: Tensor, masks: Masks) -> Tensor:
-    spread = (logits - logits.mean(dim=1, keepdim=True)).square().mean(dim=(1, 2), keepdim=True).sqrt()
-    return masks.clamped((logits * (SHARPNESS / spread.clamp_min(1e-6))).softmax(dim=1))
+    def _plan(self) -> Plan:
+        if isinstance(self.effort, Plan):
+            return self.effort
+        if self.effort not in EFFORTS:
+            raise InputError(f"Unknown effort {self.effort!r}; choose from {', '.join(EFFORTS)}.")
+        return EFFORTS[self.effort]
 
 
 def _held_out_accuracy(held_out: np.ndarray, masks: Masks) -> dict[str, float]:

@@ -31,8 +31,7 @@ class Member:
 def panel(
     views: list[FeatureView], links: LinkView | None, masks: Masks, plan: Plan, device: str, seed: int
 ) -> list[Member]:
-    """Links share the prior with the features as far as they are trusted. Priors are rough by design:
-    doubling or halving any one moves mean accuracy by a few tenths of a point."""
+    """Links share the prior with the features as far as they are trusted."""
     for_links = 0.0 if links is None else 0.9 * links.trust**0.5 if views else 1.0
     total = sum(view.space.prior for view in views)
     members: list[Member] = []

@@ -1,6 +1,5 @@
 """DeepLP as a method: choose how long to train on held-out labels, train, and propagate."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,6 +8,7 @@ import torch
 
 from fewlabel.graph.propagate import propagate
 from fewlabel.methods.base import EdgeScores, Fit, History, Problem, one_hot
+from fewlabel.methods.columns import by_name
 from fewlabel.methods.deeplp.metrics import Stretched
 from fewlabel.methods.deeplp.network import Propagator, log_beliefs
 from fewlabel.methods.deeplp.options import Options
@@ -85,14 +85,6 @@ def _finish(trainer: Trainer, network: Propagator, history: History) -> Fit:
     predictor = NeighbourVote.fit(probabilities, problem.features, metric, problem.device)
     columns = {}
     if problem.features is not None and isinstance(metric, Stretched):
-        columns = column_weights(problem.features.columns, metric.theta)
+        columns = by_name(problem.features.columns, metric.theta)
     edges = EdgeScores(graph.edges, graph.weights)
     return Fit(predictor.probabilities, predictor, history, edges, columns)
-
-
-def column_weights(names: list[str], theta: np.ndarray) -> dict[str, float]:
-    """Features that share a name get their mean; the average feature weighs 1."""
-    grouped = defaultdict(list)
-    for name, weight in zip(names, theta / theta.mean(), strict=True):
-        grouped[name].append(weight)
-    return {name: float(np.mean(weights)) for name, weights in grouped.items()}

@@ -1,0 +1,62 @@
+"""Auto's stages: ask a panel of learners, mix their opinions, and let them teach each other."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from torch import Tensor
+
+from fewlabel.methods.auto.consistency import consistent_network
+from fewlabel.methods.auto.learners import standardised
+from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.mixing import Mix, Opinion, mix
+from fewlabel.methods.auto.panel import panel
+from fewlabel.methods.auto.plan import Plan
+from fewlabel.methods.auto.shares import log_shares
+from fewlabel.methods.auto.views import FeatureView, LinkView
+from fewlabel.methods.base import Problem
+from fewlabel.progress import track
+
+ANCHOR = 0.35
+SHARPNESS = 5.0
+
+
+def stages(
+    problem: Problem, views: list[FeatureView], links: LinkView | None, masks: Masks, plan: Plan, seed: int
+) -> Iterator[Mix]:
+    members = panel(views, links, masks, plan, problem.device, seed)
+    from_labels = [member for member in members if not member.co_trained]
+    first = [
+        Opinion(m.source, m.prior, standardised(m.learn()))
+        for m in track(from_labels, "Learning from the labels")
+    ]
+    mixed = mix(first, masks)
+    yield mixed
+    # The learners from labels stay in the mix, as an anchor against drifting off with the crowd.
+    opinions = anchor = [replace(opinion, prior=opinion.prior * ANCHOR) for opinion in first]
+    for _ in track(range(plan.rounds), "Co-training"):
+        beliefs = _sharpened(mixed.logits, masks)
+        taught = [
+            Opinion(m.source, m.prior * (1 - ANCHOR), standardised(m.learn(beliefs, masks)))
+            for m in members
+            if m.co_trained
+        ]
+        opinions = anchor + taught
+        mixed = mix(opinions, masks)
+        yield mixed
+    if plan.network and views and links:
+        beliefs = calibrated(mixed.logits, masks, problem, plan).softmax(dim=1)
+        scores = consistent_network(views[0].wide, links.trusted, beliefs, masks, problem.device)
+        yield mix([*opinions, Opinion(links.source, links.trust, standardised(scores))], masks)
+
+
+def calibrated(logits: Tensor, masks: Masks, problem: Problem, plan: Plan) -> Tensor:
+    # Confidence that few held-out labels or none have checked is cut by up to half.
+    caution = 1 - 0.5 / (1 + np.count_nonzero(masks.scored) / 4)
+    logits = caution * logits
+    return logits + log_shares(logits, masks, problem.class_shares) if plan.shares else logits
+
+
+def _sharpened(logits: Tensor, masks: Masks) -> Tensor:
+    spread = (logits - logits.mean(dim=1, keepdim=True)).square().mean(dim=(1, 2), keepdim=True).sqrt()
+    return masks.clamped((logits * (SHARPNESS / spread.clamp_min(1e-6))).softmax(dim=1))
