@@ -1,13 +1,15 @@
 """The front door: encode the input, run a method, and hand back the user's own labels."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from html import escape
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel import storage
@@ -20,7 +22,7 @@ from fewlabel.insight.precision import least_confidence
 from fewlabel.insight.suggestions import Batch
 from fewlabel.insight.support import completed, filled, supported_rows
 from fewlabel.insight.suspects import suspect_labels
-from fewlabel.methods import Auto, as_method
+from fewlabel.methods import Auto, as_method, method_name
 from fewlabel.methods.base import Method, Problem
 from fewlabel.nn.training import choose_device
 from fewlabel.posing import pose, require_two_classes, with_hints
@@ -188,6 +190,26 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags = replace(tags.input_tags, sparse=True, allow_nan=True, string=True)
         return tags
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows. It uses only what the fit left behind."""
+        if not hasattr(self, "classes_"):
+            return estimator_html_repr(self)
+        predicted = self.label_distributions_[self.label_source_ == "predicted"].max(axis=1)
+        sizes = Counter(self.transduction_[self.label_source_ != "unsupported"].tolist())
+        classes = ", ".join(f"{name!s:.40} ({size:,})" for name, size in sizes.most_common(10))
+        lines = [
+            ", ".join(f"{count:,} {source}" for source, count in Counter(self.label_source_).most_common()),
+            f"Mean confidence {predicted.mean():.0%}" if len(predicted) else "",
+            f"{len(sizes):,} classes: {classes}{', ...' if len(sizes) > 10 else ''}",
+            self.explanation_,
+            f"Labels that look wrong: {len(self.suspects_):,}" if len(self.suspects_) else "",
+        ]
+        items = "".join(f"<li>{escape(line)}</li>" for line in lines if line)
+        return f"<b>fewlabel ({escape(method_name(self.method_))})</b><ul>{items}</ul>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))

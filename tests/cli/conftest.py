@@ -16,7 +16,7 @@ def run(tmp_path, monkeypatch):
 
     def run(command, fails=False):
         words = shlex.split(command)
-        quick = ["--method", "spreading"] if words[0] in ("label", "demo") and "--method" not in words else []
+        quick = ["--method", "spreading"] if words[0] != "predict" and "--method" not in words else []
         result = CliRunner().invoke(main, words + quick, catch_exceptions=False)
         assert (result.exit_code != 0) == fails, result.output
         if fails:

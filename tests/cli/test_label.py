@@ -8,11 +8,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from fewlabel import Classifier
-from fewlabel.cli.summary import describe_fit
-from fewlabel.data.files.load import load_inputs
 from fewlabel.data.files.read import read_table
-from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.write import FORMATS
 
 
@@ -78,11 +74,27 @@ def test_the_summary_tells_what_was_merged_and_protected(run, pets):
 
 def test_a_wrong_label_is_kept_and_listed(run, pets):
     pl.read_csv("pets.csv").with_columns(kind=pl.Series(pets).scatter(3, "dog")).write_csv("all.csv")
-    run("label all.csv --target kind --save model")
+    summary = run("label all.csv --target kind --method auto --effort fast")
     assert column("all.labelled.csv")[3] == "dog"
-    model, inputs = Classifier.load("model"), load_inputs(Sources(Path("all.csv"), "kind"), {})
-    model.suspects_ = np.array([3])
-    assert describe_fit(model, inputs)[-1] == "Given labels that look wrong, and were kept: line 5 (dog)."
+    assert "look wrong, and were kept: id 3 (dog, but looks like cat)." in summary
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_columns_named_like_patterns_are_plain_columns(run, pets, suffix):
+    names = ["^i.*$", "^x$", "^.*$", "^kind$", "^note$"]
+    rows = Path("pets.csv").read_text().splitlines()[1:]
+    lines = [
+        ",".join(names),
+        *(f"{row},a {pet} called {i}" for i, (row, pet) in enumerate(zip(rows, pets, strict=True))),
+    ]
+    Path("t.csv").write_text("\n".join(lines))
+    options = "--target ^kind$ --id ^i.*$ --text-model none"
+    assert "text: ^note$" in run(f"label t.csv {options} -o a{suffix} --save model")
+    run(f"label a{suffix} {options} --column ^x$=number -o b.csv")
+    run("predict model t.csv -o c.csv")
+    for output in "b.csv", "c.csv":
+        assert Path(output).read_text().startswith(",".join(names) + ",predicted_label")
+        assert column(output) == pets
 
 
 def test_links_alone_follow_their_weights_and_leave_unreached_rows_blank(run):
@@ -145,6 +157,10 @@ def test_images_in_folders_or_named_in_a_table(run):
         ("--target kind --unlabelled dog", "one class"),
         ("--target kind --unlabelled dog --unlabelled cat", "No row has a label"),
         ("", "--target"),
+        ("--target kind --report pets.csv", "must end in .html"),
+        ("--target kind --report gone/report.html", "does not exist"),
+        ("--target kind --precision 0.9", "Only the auto method"),
+        ("--target kind --min-confidence 80", "not in the range"),
     ],
 )
 def test_bad_input_is_one_line_and_writes_nothing(run, pets, options, message):

@@ -64,7 +64,7 @@ def test_a_changed_or_missing_download_is_refused_and_not_kept(served, tmp_path)
     with pytest.raises(InputError, match="Cannot download"):
         load_citations("pubmed")
     (served / "ind.pubmed.allx").write_text("changed")
-    with pytest.raises(InputError, match="wrong checksum"):
+    with pytest.raises(InputError, match=r"wrong checksum.*pass it as `folder`"):
         load_citations("pubmed")
     assert not list((tmp_path / "cache" / "datasets").iterdir())
 

@@ -6,8 +6,11 @@ from typing import Any
 import click
 
 from fewlabel.cli.demo import demo
+from fewlabel.cli.evaluate import evaluate
+from fewlabel.cli.explain import explain
 from fewlabel.cli.label import label
 from fewlabel.cli.predict import predict
+from fewlabel.cli.suggest import suggest
 from fewlabel.cli.terminal import one_line, show_warning
 from fewlabel.errors import InputError
 
@@ -33,7 +36,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[demo, label, predict], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[demo, label, evaluate, suggest, explain, predict],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fewlabel", prog_name="fewlabel")
 def main() -> None:

@@ -1,12 +1,11 @@
 """`fewlabel demo`: the label command on handwritten digits, offline."""
 
-import shlex
 from pathlib import Path
 
 import click
 
 from fewlabel.cli.label import label_file
-from fewlabel.cli.options import PATH, Settings, method_option
+from fewlabel.cli.options import PATH, Doubt, Settings, command_line, method_option
 from fewlabel.cli.terminal import say
 from fewlabel.data.files.sources import Sources
 
@@ -37,11 +36,10 @@ def demo(folder: Path, method: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_table(table, path, Dialect())
 
-    command = ["fewlabel", "label", str(path), "--target", "digit"]
-    command += ["--method", method] if method != Settings.method else []
+    sources, settings = Sources(path, target="digit"), Settings(method)
     say([f"{path} has {len(truth):,} handwritten digits, {len(shown)} of them labelled. Running:", ""])
-    say([f"    {shlex.join(command)}", ""])
-    model = label_file(Sources(path, target="digit"), Settings(method), output=None, save=None)
+    say([f"    {command_line('label', sources, settings)}", ""])
+    model = label_file(sources, settings, Doubt())
 
     ours = np.mean(model.transduction_.astype(int)[hidden] == truth[hidden])
     baseline = (

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fewlabel.cli.options import PATH, Settings, input_options, model_options, output_option
+from fewlabel.cli.options import (
+    PATH,
+    Doubt,
+    Settings,
+    doubt_options,
+    input_options,
+    model_options,
+    output_option,
+)
 from fewlabel.cli.terminal import progress_bars, say
 from fewlabel.data.files.sources import Sources
 from fewlabel.errors import InputError
@@ -18,38 +26,66 @@ if TYPE_CHECKING:
 @input_options
 @output_option
 @click.option("--save", type=PATH, help="Also save the model, for `fewlabel predict`.")
+@click.option("--report", type=PATH, help="Also evaluate, and write the findings as one .html file.")
+@doubt_options
 @model_options
-def label(sources: Sources, settings: Settings, output: Path | None, save: Path | None) -> None:
+def label(
+    sources: Sources,
+    settings: Settings,
+    doubt: Doubt,
+    output: Path | None,
+    save: Path | None,
+    report: Path | None,
+) -> None:
     """Label every row of TABLE from the few that have a label.
 
     TABLE is a CSV, Excel, Parquet, JSON Lines or NumPy file, or a folder of images.
     """
-    label_file(sources, settings, output, save)
+    if doubt.precision and settings.method != "auto":
+        raise InputError("Only the auto method can aim at a --precision. Use --min-confidence with others.")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write {report.name}: a report's name must end in .html.")
+    label_file(sources, settings, doubt, output, save, report)
 
 
-def label_file(sources: Sources, settings: Settings, output: Path | None, save: Path | None) -> "Classifier":
+def label_file(
+    sources: Sources,
+    settings: Settings,
+    doubt: Doubt,
+    output: Path | None = None,
+    save: Path | None = None,
+    report: Path | None = None,
+) -> "Classifier":
     with progress_bars("Labelling"):
-        from fewlabel.data.files.load import OUTPUT_COLUMNS, load_inputs
+        from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
+        from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
 
-        output = choose_output(output, sources, "labelled", also_written=[save] if save else [])
-        inputs = load_inputs(sources, dict(settings.column))
-        if inputs.table.target is None and not sources.labels:
-            raise InputError("Name the column of labels with --target, or a file of labels with --labels.")
+        output = choose_output(output, sources, "labelled", also_written=[p for p in (save, report) if p])
+        inputs = load_labelled(sources, settings)
         check_fits(inputs.table, output, len(OUTPUT_COLUMNS))
 
-        from fewlabel.cli.results import write_labelled
-        from fewlabel.cli.summary import describe_fit
+        from fewlabel.cli.results import with_doubt, write_labelled
+        from fewlabel.cli.summary import describe_inputs, describe_labels, describe_suspects
 
-        model = settings.classifier(inputs.y).fit(inputs.X, inputs.y, graph=inputs.graph)
-        lines = describe_fit(model, inputs)
-        lines += write_labelled(
-            inputs.table, model.classes_, model.label_distributions_, model.label_source_, output
-        )
+        model = fit(inputs, settings)
+        probabilities, least = model.label_distributions_, doubt.least_confidence(model)
+        source = with_doubt(model.label_source_, probabilities, least)
+        lines = describe_inputs(model, inputs)
+        lines += describe_labels(model.transduction_, probabilities, source, least)
+        lines += [model.explanation_] if model.explanation_ else []
+        lines += describe_suspects(model, inputs)
+        lines += write_labelled(inputs.table, model.classes_, probabilities, source, output)
         if save:
             model.save(
                 save, {"id": inputs.table.id, "ids": [] if inputs.ids is None else inputs.ids.to_list()}
             )
             lines.append(f"Saved the model as {save}. It holds the encoded rows, so guard it like the data.")
     say(lines)
+    if report:
+        with progress_bars("Writing the report"):
+            from fewlabel.report import write_report
+
+            write_report(model, report, row_cells(inputs), row_names(inputs), inputs.table.path.name)
+        say([f"Wrote {report}. It quotes some rows, so guard it like the data."])
     return model

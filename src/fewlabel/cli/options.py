@@ -1,5 +1,6 @@
 """Options that several commands share. Each group reaches its command as one object."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -33,20 +34,43 @@ class Settings:
     def classifier(self, y: Sequence[Any]) -> "Classifier":
         """`y` tells which label each name in --class-share means, since it may be a number."""
         from fewlabel.classifier import Classifier
-        from fewlabel.data.labels import class_key
+        from fewlabel.data.labels import as_typed
 
-        labels = {class_key(str(label)): label for label in set(y) - {None}} if self.class_share else {}
+        names = as_typed([name for name, _ in self.class_share], y) if self.class_share else []
         return Classifier(
             self.method,
             effort=self.effort,
-            class_shares={labels.get(class_key(name), name): share for name, share in self.class_share}
-            or None,
+            class_shares=dict(zip(names, (share for _, share in self.class_share), strict=True)) or None,
             text_model=None if self.text_model.lower() == "none" else self.text_model,
             image_model=None if self.image_model.lower() == "none" else self.image_model,
             column_types=dict(self.column) or None,
             device=self.device,
             random_state=self.seed,
         )
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """When to leave a predicted label blank."""
+
+    min_confidence: float = 0
+    precision: float | None = None
+
+    def least_confidence(self, model: "Classifier") -> float:
+        return max(self.min_confidence, model.confidence_for(self.precision) if self.precision else 0)
+
+
+def command_line(command: str, sources: Sources, settings: Settings) -> str:
+    """The command with these options, ready to paste into a shell."""
+    words = ["fewlabel", command]
+    for options in sources, settings:
+        for field in fields(options):
+            if (given := getattr(options, field.name)) in (field.default, None):
+                continue
+            for value in given if isinstance(given, tuple) else [given]:
+                text = "=".join(map(str, value)) if isinstance(value, tuple) else str(value)
+                words += [text] if field.name == "table" else [f"--{field.name.replace('_', '-')}", text]
+    return shlex.join(words)
 
 
 class _Pair(click.ParamType):
@@ -98,7 +122,10 @@ input_options = _grouped(
     click.argument("table", type=PATH, required=False),
     click.option("--target", metavar="COLUMN", help="Column of labels, blank where a row has none."),
     click.option(
-        "--labels", type=PATH, multiple=True, help="File of ids and labels. Repeat it; later files win."
+        "--labels",
+        type=PATH,
+        multiple=True,
+        help="Ids and labels, or a filled-in sheet. Repeat it; later files win.",
     ),
     click.option(
         "--unlabelled",
@@ -118,6 +145,23 @@ output_option = click.option(
     "--output",
     type=PATH,
     help="A .csv, .tsv, .xlsx, .parquet or .jsonl file.  [default: TABLE.labelled]",
+)
+doubt_options = _grouped(
+    "doubt",
+    Doubt,
+    click.option(
+        "--min-confidence",
+        type=click.FloatRange(0, 1),
+        default=0,
+        metavar="SHARE",
+        help="Leave rows blank below this confidence, such as 0.8.",
+    ),
+    click.option(
+        "--precision",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        metavar="SHARE",
+        help="Leave enough rows blank for this share of the rest to be right, such as 0.95.",
+    ),
 )
 model_options = _grouped(
     "settings",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from fewlabel.cli.options import PATH, device_option, new_rows_options, output_option
+from fewlabel.cli.options import PATH, Doubt, device_option, doubt_options, new_rows_options, output_option
 from fewlabel.cli.terminal import progress_bars, say
 from fewlabel.data.files.sources import Sources
 
@@ -14,21 +14,24 @@ from fewlabel.data.files.sources import Sources
 @click.argument("model_file", metavar="MODEL", type=PATH)
 @new_rows_options
 @output_option
+@doubt_options
 @device_option
-def predict(model_file: Path, sources: Sources, output: Path | None, device: str) -> None:
+def predict(model_file: Path, sources: Sources, doubt: Doubt, output: Path | None, device: str) -> None:
     """Label the new rows in TABLE with a MODEL that `fewlabel label --save` wrote.
 
     Links in --edges may join new rows to each other and to the rows that the model was fitted on.
     """
     with progress_bars("Predicting"):
         from fewlabel.classifier import Classifier
-        from fewlabel.cli.results import write_labelled
+        from fewlabel.cli.results import with_doubt, write_labelled
         from fewlabel.cli.summary import describe_labels
-        from fewlabel.data.files.load import OUTPUT_COLUMNS, load_new_rows
+        from fewlabel.data.files.load import load_new_rows
+        from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
 
         output = choose_output(output, sources, "labelled", also_read=[model_file])
         model = Classifier.load(model_file).set_params(device=device)
+        least = doubt.least_confidence(model)
         readings = () if model.encoder_ is None else model.encoder_.readings
         types = {reading.name: reading.type for reading in readings if reading.type != "ignore"}
         sources = replace(sources, id=sources.id or model.extra_.get("id"))
@@ -37,6 +40,7 @@ def predict(model_file: Path, sources: Sources, output: Path | None, device: str
 
         new = model.label(None if model.encoder_ is None else inputs.X, inputs.graph, rows=len(inputs.table))
         lines = [f"Read {len(inputs.table):,} rows.", *(f"  {note}" for note in inputs.notes)]
-        lines += describe_labels(new.labels, new.probabilities, new.source)
-        lines += write_labelled(inputs.table, model.classes_, new.probabilities, new.source, output)
+        source = with_doubt(new.source, new.probabilities, least)
+        lines += describe_labels(new.labels, new.probabilities, source, least)
+        lines += write_labelled(inputs.table, model.classes_, new.probabilities, source, output)
     say(lines)

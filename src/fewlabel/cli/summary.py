@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewlabel.classifier import Classifier
+from fewlabel.cli.fitting import row_names
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.files.load import Inputs
 
 SHOWN = 5
 
 
-def describe_fit(model: Classifier, inputs: Inputs) -> list[str]:
+def describe_inputs(model: Classifier, inputs: Inputs) -> list[str]:
     links = f" and {model.graph_.edge_count:,} links" if model.graph_ is not None else ""
     lines = [f"Read {len(inputs.table):,} rows{links}."]
     if model.encoder_ is not None:
@@ -24,14 +25,18 @@ def describe_fit(model: Classifier, inputs: Inputs) -> list[str]:
         lines.append(
             f"  Merged spellings: {_some([f'{own!r} into {name!r}' for own, name in merged.items()])}."
         )
-    lines += describe_labels(model.transduction_, model.label_distributions_, model.label_source_)
-    lines += [model.explanation_] if model.explanation_ else []
-    if len(model.suspects_):
-        places = [
-            f"{_row_name(inputs, row)} ({model.transduction_[row]})" for row in model.suspects_.tolist()
-        ]
-        lines.append(f"Given labels that look wrong, and were kept: {_some(places)}.")
     return lines
+
+
+def describe_suspects(model: Classifier, inputs: Inputs) -> list[str]:
+    if not len(model.suspects_):  # Only methods that need no refit for them have any.
+        return []
+    names = row_names(inputs)
+    places = [
+        f"{names[row]} ({given}, but looks like {favoured})"
+        for row, given, favoured, _ in model.insights.suspect_labels().iter_rows()
+    ]
+    return [f"Given labels that look wrong, and were kept: {_some(places)}."]
 
 
 def describe_columns(readings: Sequence[Reading]) -> list[str]:
@@ -45,22 +50,22 @@ def describe_columns(readings: Sequence[Reading]) -> list[str]:
     return [f"  {kind}: {_some(names)}" for kind, names in groups.items()]
 
 
-def describe_labels(labels: np.ndarray, probabilities: np.ndarray, source: np.ndarray) -> list[str]:
+def describe_labels(
+    labels: np.ndarray, probabilities: np.ndarray, source: np.ndarray, least: float
+) -> list[str]:
     given, predicted, unsupported = (source == kind for kind in ("given", "predicted", "unsupported"))
     counts = [f"{given.sum():,} given"] if given.any() else []
     counts.append(f"{predicted.sum():,} predicted")
     if predicted.any():
         counts[-1] += f" with a mean confidence of {probabilities[predicted].max(axis=1).mean():.0%}"
+    if doubtful := np.count_nonzero(source == "doubtful"):
+        reason = f"confidence under {least:.1%}" if least <= 1 else "no confidence reaches that precision"
+        counts.append(f"{doubtful:,} doubtful ({reason}, so they are blank)")
     if unsupported.any():
         counts.append(f"{unsupported.sum():,} unsupported (no evidence reached them, so they are blank)")
-    names, sizes = np.unique(labels[~unsupported], return_counts=True)
+    names, sizes = np.unique(labels[given | predicted], return_counts=True)
     classes = [f"{names[i]} ({sizes[i]:,})" for i in np.argsort(-sizes, kind="stable")]
     return [f"Labels: {', '.join(counts)}.", *([f"  {_some(classes, 2 * SHOWN)}"] if classes else [])]
-
-
-def _row_name(inputs: Inputs, row: int) -> str:
-    table = inputs.table
-    return f"{table.unit} {table.lines[row]}" if inputs.ids is None else f"id {inputs.ids[row]}"
 
 
 def _some(items: Sequence[str], shown: int = SHOWN) -> str:

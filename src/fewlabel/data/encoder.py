@@ -93,7 +93,7 @@ def _fit_frame(X: Any, frame: pl.DataFrame, options: EncoderOptions) -> tuple[En
         options = replace(options, column_types={frame.columns[0]: "text"})
     table, blocks = fit_table(frame, options)
     named = is_frame(X) and all(isinstance(name, str) for name in X.columns)
-    encoder = Encoder((frame.width,), tuple(frame.columns) if named else None, table.readings, table)
+    encoder = Encoder((frame.width,), tuple(X.columns) if named else None, table.readings, table)
     return encoder, Features(tuple(blocks)) if blocks else None
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 from sklearn.utils import check_array
 
+from fewlabel.data.columns.names import named_safely, safe_name
 from fewlabel.data.features import Matrix
 from fewlabel.errors import InputError
 
@@ -35,7 +36,7 @@ def as_rows(X: Any) -> Rows:
     if count_rows(X) == 0:
         raise InputError("X has no rows: found 0 sample(s) while a minimum of 1 is required.")
     if isinstance(X, pl.DataFrame):
-        return X
+        return named_safely(X)
     if is_frame(X):
         return _from_pandas(X)
     if sparse.issparse(X):
@@ -70,7 +71,7 @@ def _is_text_or_image(item: Any) -> bool:
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """Polars' own conversion needs PyArrow, and refuses columns of mixed types or of images."""
-    names = [str(name) for name in frame.columns]
+    names = [safe_name(str(name)) for name in frame.columns]
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"Two columns are called {repeated!r}. Rename one.")

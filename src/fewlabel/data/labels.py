@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +51,12 @@ def class_key(value: Hashable) -> Hashable:
         return value
     text = " ".join(unicodedata.normalize("NFC", value).casefold().split())
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
+
+
+def as_typed(texts: Sequence[str | None], y: Sequence[Any]) -> list[Any]:
+    """The label of y that each text means, since that may be a number. Other texts stay as they are."""
+    labels = {class_key(str(label)): label for label in set(y) - {None}}
+    return [labels.get(class_key(text), text) for text in texts]
 
 
 def _values(y: Any) -> list[Any]:

@@ -4,9 +4,36 @@ import difflib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import polars as pl
 
 from fewlabel.errors import InputError
+
+_JOINER = "\u2060"
+
+
+def safe_name(name: str) -> str:
+    """Polars takes the name ^...$ for a pattern, even in a Series' own methods, so it gets an unseen end."""
+    return name + _JOINER if name.startswith("^") and name.endswith("$") else name
+
+
+def given_name(name: str) -> str:
+    return name.removesuffix(_JOINER) if name.startswith("^") else name
+
+
+def named_safely(frame: pl.DataFrame) -> pl.DataFrame:
+    return _renamed(frame, safe_name)
+
+
+def named_as_given(frame: pl.DataFrame) -> pl.DataFrame:
+    return _renamed(frame, given_name)
+
+
+def _renamed(frame: pl.DataFrame, rename: Callable[[str], str]) -> pl.DataFrame:
+    frame = frame.clone()
+    frame.columns = [rename(name) for name in frame.columns]
+    return frame
 
 
 def match_columns(wanted: Sequence[str], columns: Sequence[str]) -> list[str | None]:
@@ -30,4 +57,4 @@ def find_columns(wanted: Sequence[str], columns: Sequence[str], where: str) -> l
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", given_name(name)).casefold())

@@ -25,4 +25,8 @@ def fetch(name: str, publisher: str, folder: Folder) -> Path:
             f"Cannot download {publisher}{name} ({error!s:.200}). Put the file in a folder, and pass that."
         ) from error
     except ValueError as error:
-        raise InputError(f"The download of {publisher}{name} has the wrong checksum. Try again.") from error
+        raise InputError(
+            f"The download of {publisher}{name} has the wrong checksum, and was not kept. If that happens "
+            "again and you trust the file, put the data set's files in a folder and pass it as `folder`, "
+            "which is read without checksums."
+        ) from error

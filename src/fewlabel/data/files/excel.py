@@ -13,7 +13,7 @@ import polars as pl
 import xlsxwriter
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from fewlabel.data.columns.names import match_columns
+from fewlabel.data.columns.names import given_name, match_columns
 from fewlabel.data.files.delimited import HEAD_ROWS
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.unpack import check_archive
@@ -85,7 +85,7 @@ def write_sheet(cells: pl.DataFrame, file: BinaryIO) -> None:
         styles = {dtype: book.add_format({"num_format": pattern}) for dtype, pattern in patterns.items()}
         for place, column in enumerate(cells):
             style = styles.get(column.dtype.base_type())
-            for row, value in enumerate([column.name, *_as_numbers(column)]):
+            for row, value in enumerate([given_name(column.name), *_as_numbers(column)]):
                 if _needs_text(value):
                     sheet.write_string(row, place, str(value))  # Never a formula or a link.
                 elif value is not None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabel.data.columns.names import match_columns
+from fewlabel.data.columns.names import match_columns, safe_name
 from fewlabel.data.columns.numbers import parse_numbers
 from fewlabel.data.files.delimited import HEAD_ROWS, too_many_cells
 from fewlabel.data.files.table import Table, is_blank
@@ -64,7 +64,7 @@ def with_header(grid: Table, row: int) -> Table:
 def _distinct_names(header: Sequence[Any]) -> list[str]:
     names: dict[str, None] = {}
     for place, cell in enumerate(header, start=1):
-        name = cell if cell and cell.strip() else f"column {place}"
+        name = safe_name(cell) if cell and cell.strip() else f"column {place}"
         while name in names:
             name = f"{name} ({place})"
         names[name] = None

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.names import match_columns
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.errors import InputError
 
@@ -25,6 +26,16 @@ def unique_ids(table: Table, column: str) -> pl.Series:
             f"{table.place(row)} repeats the id {ids[row]!r:.40} of {table.unit} {first}. Ids must differ."
         )
     return ids
+
+
+def own_id(table: Table) -> str | None:
+    """The id column in use, or else a column called id that would serve as one."""
+    name = match_columns(["id"], table.cells.columns)[0]
+    if table.id or name is None:
+        return table.id
+    cells = table.cells[name]
+    usable = not cells.dtype.is_nested() and cells.dtype != pl.Binary and not is_blank(cells).any()
+    return name if usable and id_keys(cells).is_unique().all() else None
 
 
 def positions(keys: pl.Series, ids: pl.Series) -> np.ndarray:

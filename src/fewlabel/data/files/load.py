@@ -1,8 +1,8 @@
 """From the files that a command names to the X, y and graph that the classifier takes."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +13,22 @@ from fewlabel.data.columns.guess import IMAGE_SUFFIXES, look_like_images
 from fewlabel.data.columns.names import find_columns, match_columns
 from fewlabel.data.features import Matrix
 from fewlabel.data.files.edges import edge_array, read_edges
-from fewlabel.data.files.ids import unique_ids
+from fewlabel.data.files.ids import own_id, unique_ids
+from fewlabel.data.files.label_files import LabelFile, read_label_file
 from fewlabel.data.files.read import read_table
+from fewlabel.data.files.sheets import added_columns, content, were_suggested
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Table, numbered
-from fewlabel.data.files.targets import column_labels, image_ids, merge_labels, read_label_file
+from fewlabel.data.files.targets import column_labels
 from fewlabel.errors import InputError
-
-OUTPUT_COLUMNS = ("predicted_label", "confidence", "label_source")
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """`y` has None for unlabelled rows. `table.id` and `table.target` name the columns that were used."""
+    """`y` has None for unlabelled rows. `table.id` and `table.target` name the columns that were used.
+
+    `suggested` are the positions of the rows that a sheet picked for being hard.
+    """
 
     table: Table
     X: pl.DataFrame | Matrix | None
@@ -33,19 +36,36 @@ class Inputs:
     graph: np.ndarray | None
     ids: pl.Series | None
     notes: tuple[str, ...]
+    suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
 
-def load_inputs(sources: Sources, column_types: Mapping[str, str]) -> Inputs:
-    """The rows to fit on. Every label may be missing: callers that need some say so."""
-    table, edges = _rows(sources)
-    ids = _ids(table, needed=bool(sources.edges or sources.labels))
-    y, notes = _labels(table, ids, sources)
+def load_inputs(sources: Sources, column_types: Mapping[str, str], new_target: bool = False) -> Inputs:
+    """The rows to fit on. Every label may be missing and, with `new_target`, so may their column."""
+    table, edges = _rows(sources, new_target or bool(sources.labels))
+    ids = _ids(table, needed=bool(sources.edges))
+    files = [read_label_file(path, sources, table) for path in sources.labels]
+    if table.path.is_dir() and not all(file.is_sheet for file in files):
+        # Such a file labels the images, so their folders mean something else. A sheet only adds to them.
+        table = replace(table, cells=table.cells.drop("label"), target=None)
+    y, notes = _labels(table, files, sources)
+    suggested = were_suggested(table)
+    for file in files:
+        file.mark_suggested(suggested)
     graph = None
     if sources.edges and ids is not None:
         graph, edge_notes = edge_array(edges or read_edges(sources.edges, ids, sources.encoding), ids)
         notes += edge_notes
     X, feature_notes = _features(table, column_types)
-    return Inputs(table, X, y, graph, ids, table.notes + notes + feature_notes)
+    return Inputs(table, X, y, graph, ids, table.notes + notes + feature_notes, np.flatnonzero(suggested))
+
+
+def load_answers(path: Path, sources: Sources, inputs: Inputs) -> tuple[list[Any], tuple[str, ...]]:
+    """A file's labels as text, for the rows that have none and were not picked for being hard; and notes."""
+    file, answers = read_label_file(path, sources, inputs.table), [None] * len(inputs.table)
+    notes, hard = file.merge_into(answers, as_text=True), np.zeros(len(answers), bool)
+    file.mark_suggested(hard)
+    fair = ~hard & np.array([label is None for label in inputs.y])
+    return np.where(fair, np.array(answers, object), None).tolist(), notes  # type: ignore[call-overload]
 
 
 def load_new_rows(
@@ -72,19 +92,25 @@ def load_new_rows(
     return Inputs(table, X, [None] * len(table), graph, ids, notes)
 
 
-def _rows(sources: Sources) -> tuple[Table, Table | None]:
+def _rows(sources: Sources, new_target: bool) -> tuple[Table, Table | None]:
     """The table, and the edges if they had to be read to make it."""
     if sources.table is not None:
         expected = [name for name in (sources.target, sources.id) if name]
         table = read_table(sources.table, expected, sources.encoding, sources.sheet)
-        table = _with_id(table, sources.id, needed=bool(sources.edges or sources.labels))
-        if sources.labels and table.path.is_dir():
-            return replace(table, cells=table.cells.drop("label"), target=None), None
-        target = sources.target or table.target
-        if target and not sources.labels:
-            find_columns([target], table.cells.columns, table.path.name)
-        target = target or ("label" if sources.labels else None)
-        return replace(table, target=target and match_columns([target], table.cells.columns)[0]), None
+        table = _with_id(table, sources.id, needed=bool(sources.edges))
+        table = replace(table, id=own_id(table)) if sources.labels else table
+        if new_target and table.path.is_dir():
+            return table, None
+        target, names = sources.target or table.target, table.cells.columns
+        # A new target that is nearly the name of a column is more likely a slip.
+        if (
+            target
+            and not sources.labels
+            and (not new_target or get_close_matches(target, names, cutoff=0.75))
+        ):
+            find_columns([target], names, table.path.name)
+        target = target or ("label" if new_target else None)
+        return replace(table, target=target and match_columns([target], names)[0]), None
     assert sources.edges is not None
     edges, name = read_edges(sources.edges, None, sources.encoding), sources.id or "id"
     nodes = pl.concat([edges.cells["source"], edges.cells["target"]]).drop_nulls().unique(maintain_order=True)
@@ -105,34 +131,24 @@ def _ids(table: Table, needed: bool) -> pl.Series | None:
     return None if table.id is None else unique_ids(table, table.id)
 
 
-def _labels(table: Table, ids: pl.Series | None, sources: Sources) -> tuple[list[Any], tuple[str, ...]]:
+def _labels(table: Table, files: list[LabelFile], sources: Sources) -> tuple[list[Any], tuple[str, ...]]:
     own = (
         column_labels(table, table.target, sources.unlabelled)
         if table.target
         else pl.Series([None] * len(table))
     )
-    files = [read_label_file(path, sources, table.id or "id") for path in sources.labels]
     # The number 1 of a workbook and the text 1 of a CSV file are one class.
-    types = {labels.dtype for labels in (own, *(labels for _, _, labels in files)) if labels.count()}
-    as_text = len(types) > 1
+    as_text = len({labels.dtype for labels in (own, *(file.labels for file in files)) if labels.count()}) > 1
     y: list[Any] = (own.cast(pl.String) if as_text else own).to_list()
-    notes: tuple[str, ...] = ()
-    for file, keys, labels in files:
-        assert ids is not None
-        known = image_ids(ids, keys) if table.path.is_dir() else ids
-        notes += merge_labels(y, known, file, keys, labels.cast(pl.String) if as_text else labels)
-    return y, notes
+    return y, tuple(note for file in files for note in file.merge_into(y, as_text))
 
 
 def _features(table: Table, types: Mapping[str, str]) -> tuple[pl.DataFrame | Matrix | None, tuple[str, ...]]:
     if table.array is not None:
         return table.array, ()
-    names = table.cells.columns
-    # The columns of an earlier run hold its answers.
-    suffixes = [found[1] for name in names if (found := re.fullmatch(r"label_source(_\d+|)", name))]
-    earlier = [name + suffix for suffix in suffixes for name in OUTPUT_COLUMNS if name + suffix in names]
-    left_out = {table.target, *earlier, table.id if _only_an_id(table, types) else None}
-    X = table.cells[:, [name for name in names if name not in left_out]]
+    earlier = added_columns(table.cells.columns)
+    left_out = table.id if _only_an_id(table, types) else None
+    X = table.cells[:, [name for name in content(table) if name != left_out]]
     notes = (f"Left out the columns of an earlier run: {', '.join(earlier)}.",) if earlier else ()
     return _with_image_paths(X, table, types) if X.width else None, notes
 

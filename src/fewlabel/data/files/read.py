@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from fewlabel.data.columns.names import named_safely
 from fewlabel.data.files import excel
 from fewlabel.data.files.arrays import read_arrays
 from fewlabel.data.files.delimited import read_grid
@@ -34,6 +35,7 @@ def read_table(
     """`expected` column names help to find the header below title rows."""
     with reading(path):
         table = _read(path, expected, encoding, sheet)
+    table = replace(table, cells=named_safely(table.cells))
     if not len(table):
         raise InputError(f"{path.name} has no rows.")
     check_limit(table.cells.width, MAX_COLUMNS, f"columns in {path.name}")

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from fewlabel.data.columns.names import named_as_given
 from fewlabel.data.files import excel, formulas
 from fewlabel.data.files.atomic import check_outputs, replacing
 from fewlabel.data.files.sources import Sources
@@ -26,13 +27,13 @@ def choose_output(
     also_written: Sequence[Path] = (),
 ) -> Path:
     """The output path, checked before any long work. `word` goes into the default name."""
-    output = given or _default_output(sources.paths[0], word)
+    output = given or default_output(sources.paths[0], word)
     check_outputs([output, *also_written], [*sources.paths, *also_read])
     check_format(output)
     return output
 
 
-def _default_output(source: Path, word: str) -> Path:
+def default_output(source: Path, word: str) -> Path:
     """Beside the source and in its format where we write that: papers.csv gives papers.labelled.csv."""
     source = source.resolve() if source.is_dir() else source
     name = plain_name(source)
@@ -48,7 +49,7 @@ def check_format(path: Path) -> None:
 def check_fits(table: Table, path: Path, added_columns: int) -> None:
     """Refuse, before any long work, a table that the format cannot hold."""
     if path.suffix.lower() == ".xlsx":
-        excel.check_fits(_flat(table.cells), added_columns)
+        excel.check_fits(flat(table.cells), added_columns)
 
 
 def with_columns(cells: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
@@ -63,17 +64,18 @@ def write_table(cells: pl.DataFrame, path: Path, dialect: Dialect) -> int:
     suffix, protected = path.suffix.lower(), 0
     with replacing(path) as file:
         if suffix == ".parquet":
-            cells.write_parquet(file)
+            named_as_given(cells).write_parquet(file)
         elif suffix == ".jsonl":
-            pl.DataFrame([_as_text(c) if "Binary" in str(c.dtype) else c for c in cells]).write_ndjson(file)
+            cells = pl.DataFrame([_as_text(c) if "Binary" in str(c.dtype) else c for c in cells])
+            named_as_given(cells).write_ndjson(file)
         elif suffix == ".xlsx":
-            flat = _flat(cells)
-            excel.check_fits(flat, 0)
-            excel.write_sheet(flat, file)
+            cells = flat(cells)
+            excel.check_fits(cells, 0)
+            excel.write_sheet(cells, file)
         else:
-            cells, protected = formulas.protect(_flat(cells))
+            cells, protected = formulas.protect(flat(cells))
             separator = "\t" if suffix == ".tsv" else dialect.separator.replace("\t", ",")
-            cells.write_csv(
+            named_as_given(cells).write_csv(
                 file,
                 separator=separator,
                 include_bom=dialect.byte_order_mark,
@@ -82,7 +84,7 @@ def write_table(cells: pl.DataFrame, path: Path, dialect: Dialect) -> int:
     return protected
 
 
-def _flat(cells: pl.DataFrame) -> pl.DataFrame:
+def flat(cells: pl.DataFrame) -> pl.DataFrame:
     """Spreadsheets hold no lists or bytes, so those become JSON and Base64."""
     awkward = (pl.Binary, pl.Duration, pl.Categorical, pl.Enum)
     return pl.DataFrame([_as_text(c) if c.dtype.is_nested() or c.dtype in awkward else c for c in cells])

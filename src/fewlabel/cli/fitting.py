@@ -1,0 +1,41 @@
+"""The steps that the commands share between reading the files and asking the model."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from fewlabel.cli.options import Settings
+from fewlabel.data.files.ids import id_keys, own_id
+from fewlabel.data.files.load import Inputs, load_inputs
+from fewlabel.data.files.sources import Sources
+from fewlabel.errors import InputError
+
+if TYPE_CHECKING:
+    from fewlabel.classifier import Classifier
+
+
+def load_labelled(sources: Sources, settings: Settings) -> Inputs:
+    inputs = load_inputs(sources, dict(settings.column))
+    if inputs.table.target is None and not sources.labels:
+        raise InputError(
+            "Name the column of labels with --target, or a file of labels with --labels. "
+            "With no labels yet, start with `fewlabel suggest`."
+        )
+    return inputs
+
+
+def fit(inputs: Inputs, settings: Settings) -> "Classifier":
+    return settings.classifier(inputs.y).fit(inputs.X, inputs.y, inputs.graph, suggested=inputs.suggested)
+
+
+def row_names(inputs: Inputs) -> pl.Series:
+    """How a user finds each row: "id 7" or, in a table without ids, "line 9"."""
+    table = inputs.table
+    if name := own_id(table):
+        return "id " + id_keys(table.cells[name])
+    return f"{table.unit} " + pl.Series(table.lines).cast(pl.String)
+
+
+def row_cells(inputs: Inputs) -> pl.DataFrame | None:
+    """The cells that the model saw, as the user wrote them."""
+    return inputs.table.cells[:, inputs.X.columns] if isinstance(inputs.X, pl.DataFrame) else None

@@ -1,0 +1,66 @@
+"""`fewlabel suggest`: a sheet of the rows to label next."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from fewlabel.cli.options import PATH, Settings, command_line, input_options, model_options
+from fewlabel.cli.terminal import progress_bars, say
+from fewlabel.data.files.sources import Sources
+from fewlabel.errors import InputError
+
+
+@click.command(no_args_is_help=True)
+@input_options
+@click.option(
+    "-n", "count", type=click.IntRange(1, 5000), default=20, show_default=True, help="How many rows."
+)
+@click.option("-o", "--output", type=PATH, help="A new file for the sheet.  [default: TABLE.round-N]")
+@model_options
+def suggest(sources: Sources, settings: Settings, count: int, output: Path | None) -> None:
+    """Write a sheet of the rows of TABLE that are most worth labelling next.
+
+    Fill it in, and pass it to any command with --labels. TABLE needs no labels to start with.
+    """
+    with progress_bars("Choosing rows"):
+        from fewlabel.cli.fitting import fit
+        from fewlabel.cli.results import describe_protected
+        from fewlabel.data.files.load import load_inputs
+        from fewlabel.data.files.sheets import choose_sheet, make_sheet
+        from fewlabel.data.files.write import check_fits, write_table
+        from fewlabel.data.labels import encode_labels
+
+        path = choose_sheet(output, sources)
+        inputs = load_inputs(sources, dict(settings.column), new_target=True)
+        table, target = inputs.table, sources.target or inputs.table.target or "label"
+        check_fits(table.keep(slice(count)), path, 3)
+        if None not in inputs.y:
+            raise InputError("Every row has a label already. `fewlabel label` lists those that look wrong.")
+        labelled, classes = len(table) - inputs.y.count(None), len(encode_labels(inputs.y).classes)
+        if classes > 1:
+            batch = fit(inputs, settings).insights.batch(count)
+        else:
+            batch = settings.classifier(inputs.y).first_batch(inputs.X, count, inputs.graph, inputs.y)
+        # Another run may have taken the name meanwhile.
+        path = choose_sheet(output, sources)
+        protected = write_table(make_sheet(table, target, batch.rows, batch.random), path, table.dialect)
+
+    drawn, after = batch.random.sum(), replace(sources, labels=(*sources.labels, path))
+    say(
+        [f"Read {len(table):,} rows, {labelled:,} of them labelled.", *(f"  {note}" for note in inputs.notes)]
+    )
+    if not labelled and not sources.target:
+        say(["  If a column holds labels already, name it with --target and run this again."])
+    say(
+        [
+            f"Wrote {path}: {len(batch.rows) - drawn:,} suggested and {drawn:,} random rows. "
+            "The random ones keep the estimate of accuracy fair.",
+            *describe_protected(protected),
+            f"Fill in its column {target!r}; new classes are welcome. Then run:",
+            "",
+            f"    {command_line('label', after, settings)}",
+            "",
+            "With the same options, `evaluate` scores the result and `suggest` starts another round.",
+        ]
+    )

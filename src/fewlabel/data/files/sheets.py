@@ -1,0 +1,94 @@
+"""Sheets of rows for a person to label, and the keys that tie their rows to the table again."""
+
+import re
+from collections.abc import Sequence
+from hashlib import blake2b
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fewlabel.data.columns.names import match_columns
+from fewlabel.data.files.ids import id_keys, own_id
+from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.table import Table
+from fewlabel.data.files.write import choose_output, default_output, flat, with_columns
+from fewlabel.errors import InputError
+
+OUTPUT_COLUMNS = ("predicted_label", "confidence", "label_source")
+CHOSEN_BY, ROW_KEY = "chosen_by", "row_key"
+
+
+def added_columns(names: list[str]) -> list[str]:
+    """The columns that an earlier run wrote. They hold its answers, or hint at them."""
+    suffixes = [found[1] for name in names if (found := re.fullmatch(r"label_source(_\d+|)", name))]
+    earlier = [name + suffix for suffix in suffixes for name in OUTPUT_COLUMNS if name + suffix in names]
+    return earlier + [name for name in match_columns([CHOSEN_BY, ROW_KEY], names) if name]
+
+
+def content(table: Table) -> list[str]:
+    """The columns that stay the same from one round of labelling to the next."""
+    changing = {table.target, *added_columns(table.cells.columns)}
+    return [name for name in table.cells.columns if name not in changing]
+
+
+def choose_sheet(given: Path | None, sources: Sources) -> Path:
+    """Never a file that exists, since someone may have filled it in."""
+    if given is None:
+        paths = (default_output(sources.paths[0], f"round-{number}") for number in count(1))
+        editable = (path if path.suffix in (".tsv", ".xlsx") else path.with_suffix(".csv") for path in paths)
+        given = next(path for path in editable if not path.exists())
+    if given.exists():
+        raise InputError(f"{given} exists and may hold someone's labels. Choose another name, or delete it.")
+    return choose_output(given, sources, "")
+
+
+def make_sheet(table: Table, target: str, rows: np.ndarray, random: np.ndarray) -> pl.DataFrame:
+    """The id and the empty label come first, so that they are in sight however wide the table is."""
+    ids = [name] if (name := own_id(table)) else []
+    others = [name for name in content(table) if name not in ids]
+    blank = pl.Series(target, [None] * len(rows), pl.String)
+    cells = pl.DataFrame([*table.cells[rows, ids], blank, *table.cells[rows, others]])
+    keys = row_keys(table.cells[:, ids or others]).gather(rows)
+    return with_columns(
+        cells, pl.DataFrame({CHOSEN_BY: np.where(random, "random", "suggested"), ROW_KEY: keys})
+    )
+
+
+def row_keys(cells: pl.DataFrame) -> pl.Series:
+    """A hash of each row, whatever the order of rows and columns. No spreadsheet takes it for a number.
+
+    Rows that are the same in every cell are numbered.
+    """
+    texts = [id_keys(column).fill_null("") for column in flat(cells[:, sorted(cells.columns)])]
+    if len(texts) > 1:  # A spreadsheet saves 1.50 as 1.5.
+        texts = [text.str.replace(r"^(-?\d+)(?:([.,]\d*[1-9])0*|[.,]0+)$", "${1}${2}") for text in texts]
+    # With the names in the hash, the 7 of one id column cannot pass for the 7 of another.
+    parts = [pl.lit(",".join(sorted(cells.columns))), *(text.alias("") for text in texts)]
+    joined = pl.select(pl.concat_str(parts, separator="\x1f")).to_series()
+    key = pl.col("key")
+    hashes = pl.DataFrame({"key": [blake2b(row.encode(), digest_size=8).hexdigest() for row in joined]})
+    return hashes.select(pl.format("row-{}-{}", key, key.cum_count().over(key))).to_series()
+
+
+def keys_for(sheet: Table, keys: pl.Series, table: Table) -> pl.Series:
+    """The table's keys, made from the columns that the sheet's `keys` were made from.
+
+    That is its id, or else its content, to which either file may have gained a column since.
+    """
+    own = content(table)
+    shared = [name for name in match_columns(sheet.cells.columns, own) if name]
+    ids = pl.Series([], dtype=pl.String)
+    choices: list[Sequence[str | None]] = [[own_id(table)], shared, own, shared[:1]]
+    for names in dict.fromkeys(tuple(filter(None, names)) for names in choices):
+        if names and not keys.is_in(ids.implode()).any():
+            ids = row_keys(table.cells[:, list(names)])
+    return ids
+
+
+def were_suggested(table: Table) -> np.ndarray:
+    name = match_columns([CHOSEN_BY], table.cells.columns)[0]
+    if name is None:
+        return np.zeros(len(table), bool)
+    return id_keys(table.cells[name]).str.to_lowercase().eq_missing("suggested").to_numpy().copy()

@@ -1,0 +1,62 @@
+"""The findings in plain words."""
+
+import numpy as np
+
+from fewlabel.insight.evaluation import Evaluation
+from fewlabel.insight.intervals import Estimate
+from fewlabel.report.findings import Findings
+
+
+def with_interval(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return "-"
+    return f"{estimate.value:.0%} ({100 * estimate.low:.0f}-{100 * estimate.high:.0f})"
+
+
+def accuracy_in_words(evaluation: Evaluation) -> list[str]:
+    """A headline, and what it rests on."""
+    headline = "There are too few labels to tell how accurate this is."
+    if not evaluation.scores:
+        return [headline, "No label could be checked. Label more rows, drawn at random."]
+    accuracy = next(iter(evaluation.scores.values())).accuracy
+    checked, span = counted(len(evaluation.rows), "label"), f"{accuracy.low:.0%} and {accuracy.high:.0%}"
+    if evaluation.too_few:
+        return [headline, f"Checked on {checked}, it could be anywhere between {span}. Label more rows."]
+    return [
+        f"About {accuracy.value:.0%} of the predicted labels are right.",
+        f"Checked on {checked} that the model was not shown, the true figure is probably between {span}.",
+    ]
+
+
+def gain_in_words(evaluation: Evaluation) -> list[str]:
+    if evaluation.too_few:
+        return []
+    (_, own), *_, (name, baseline) = evaluation.scores.items()
+    # The gain is that between the rounded figures, which the reader sees.
+    gain = round(100 * own.accuracy.value) - round(100 * baseline.accuracy.value)
+    other = f"the baseline ({name}, {baseline.accuracy.value:.0%})"
+    if not gain:
+        return [f"That is level with {other}."]
+    clear = not own.accuracy.low <= baseline.accuracy.value <= own.accuracy.high
+    caveat = "" if clear else ", which could be chance"
+    return [f"That is {counted(abs(gain), 'point')} {'above' if gain > 0 else 'below'} {other}{caveat}."]
+
+
+def next_steps(findings: Findings) -> list[tuple[str, str]]:
+    """Each with the section that it points to, if any."""
+    steps = []
+    if count := len(findings.suspect_labels):
+        steps.append((f"Check {counted(count, 'given label')} that may be wrong.", "suspects"))
+    if count := len(findings.batch.rows):
+        steps.append((f"Label the {counted(count, 'suggested row')}, and run again.", "suggestions"))
+    if count := len(findings.unfamiliar_rows):
+        steps.append(
+            (f"Look for a missing class in {counted(count, 'row')} unlike any labelled one.", "unfamiliar")
+        )
+    if count := int(np.count_nonzero(findings.source == "unsupported")):
+        steps.append((f"Fill in or link {counted(count, 'row')} that no evidence reached.", ""))
+    return steps
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
