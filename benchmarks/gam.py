@@ -94,22 +94,35 @@ def candidates(backbone, extension):
     heavy = replace(network, dropout=0.7)
     options = [base, replace(base, weights=PairWeights(0, 3, 1.5)), strict]
     if extension == "GAM*":
-        return [
-            *options,
-            replace(strict, backbone=heavy, self_labels=replace(labels, temperature=0.4, weight=6)),
-        ]
+        sharp = replace(strict, backbone=heavy, self_labels=replace(labels, temperature=0.4, weight=6))
+        eager = GAMStar(
+            MLP(dropout=0.5),
+            self_labels=Revised(0.8, 1, 0, weight=10),
+            rounds=14,
+            schedule=Schedule(30, 0.01, 1e-2),
+        )
+        return [*options, sharp, eager]
     if backbone == "MLP128":
-        return [
-            *options,
-            replace(base, weights=PairWeights(0, 2, 1), self_labels=Revised(0.4, 0.9, temperature=0.75)),
-        ]
+        soft = replace(base, weights=PairWeights(0, 2, 1), self_labels=Revised(0.4, 0.9, temperature=0.75))
+        return [*options, soft, replace(base, self_labels=Revised(0, 0.7, temperature=0.5, balance=0))]
     sharp = replace(restarts, backbone=heavy, self_labels=Revised(0.4, 0.6, temperature=0.3, weight=6))
-    return [
+    noisy = replace(base, backbone=GCN(dropout=0.9), self_labels=Revised(0, 1, 1.0, 0.7))
+    even = GAM(
+        network,
+        weights=PairWeights(0, 0.1, 0.05),
+        self_labels=Revised(0.5, 1, 1.0, 1.0, 2, 1),
+        rounds=5,
+        average=3,
+        schedule=Schedule(40, 0.02, 3e-4),
+    )
+    heavier = replace(
         base,
-        sharp,
-        replace(base, backbone=GCN(dropout=0.9), self_labels=Revised(0, 1, 1.0, 0.7)),
-        strict,
-    ]
+        weights=PairWeights(0, 0.3, 0.15),
+        self_labels=Revised(0.5, 1, 1.0, 0.7, 6, 0.2),
+        rounds=12,
+        average=6,
+    )
+    return [base, sharp, noisy, strict, even, heavier]
 
 
 def noisy_candidates():

@@ -1,9 +1,7 @@
 """The front door: encode the input, run a method, and hand back the user's own labels."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from html import escape
 from os import PathLike
 from typing import Any, Self
 
@@ -18,6 +16,7 @@ from fewlabel.data.labels import Labels, encode_labels
 from fewlabel.errors import InputError
 from fewlabel.graph.convert import as_graph
 from fewlabel.insight.insights import Insights, first_batch
+from fewlabel.insight.notebook import summary_html
 from fewlabel.insight.precision import least_confidence
 from fewlabel.insight.suggestions import Batch
 from fewlabel.insight.support import completed, filled, supported_rows
@@ -195,18 +194,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """What a notebook shows. It uses only what the fit left behind."""
         if not hasattr(self, "classes_"):
             return estimator_html_repr(self)
-        predicted = self.label_distributions_[self.label_source_ == "predicted"].max(axis=1)
-        sizes = Counter(self.transduction_[self.label_source_ != "unsupported"].tolist())
-        classes = ", ".join(f"{name!s:.40} ({size:,})" for name, size in sizes.most_common(10))
-        lines = [
-            ", ".join(f"{count:,} {source}" for source, count in Counter(self.label_source_).most_common()),
-            f"Mean confidence {predicted.mean():.0%}" if len(predicted) else "",
-            f"{len(sizes):,} classes: {classes}{', ...' if len(sizes) > 10 else ''}",
+        return summary_html(
+            method_name(self.method_),
+            self.transduction_,
+            self.label_distributions_,
+            self.label_source_,
             self.explanation_,
-            f"Labels that look wrong: {len(self.suspects_):,}" if len(self.suspects_) else "",
-        ]
-        items = "".join(f"<li>{escape(line)}</li>" for line in lines if line)
-        return f"<b>fewlabel ({escape(method_name(self.method_))})</b><ul>{items}</ul>"
+            len(self.suspects_),
+        )
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": self._repr_html_()}

@@ -191,13 +191,13 @@ def test_doubtful_rows_are_blank(run):
     kind = pl.Series(["a" if own < 0 else "b" for own in x]).scatter(np.flatnonzero(np.arange(80) % 4), None)
     pl.DataFrame({"x": x, "kind": kind}).write_csv("t.csv")
     assert "doubtful" in run(
-        f"label t.csv --target kind {AUTO} --min-confidence 0.8 --save model -o a.parquet"
+        f"label t.csv --target kind {AUTO} --min-confidence 0.97 --save model -o a.parquet"
     )
-    run("predict model t.csv --min-confidence 0.8 -o b.parquet")
+    run("predict model t.csv --min-confidence 0.97 -o b.parquet")
     for output in read("a.parquet"), read("b.parquet"):
         doubtful = output["label_source"] == "doubtful"
         assert 0 < doubtful.sum() < 60
-        assert doubtful.equals(output["confidence"] < 0.8)
+        assert doubtful.equals(output["confidence"] < 0.97)
         assert doubtful.equals(output["predicted_label"].is_null())
     kept = []
     for precision in 0.5, 0.999:

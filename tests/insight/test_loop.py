@@ -127,7 +127,8 @@ def test_a_target_precision_is_reached(planted):
 
 def test_held_out_labels_overrule_false_confidence():
     sure = np.tile([0.99, 0.01], (20, 1))
-    assert least_confidence(0.9, np.full(50, 0.99), sure, np.zeros(20)) == 0.99
+    assert least_confidence(0.9, np.full(50, 0.99), sure, np.zeros(20)) == 0
+    assert least_confidence(0.9, np.array([0.99, 0.85, 0.6]), sure, np.zeros(20)) == 0.85
     assert least_confidence(0.9, np.full(50, 0.99), sure, np.arange(20) % 2) == np.inf
 
 

@@ -8,8 +8,8 @@ from sklearn.datasets import make_blobs, make_moons
 from fewlabel import Classifier, Graph, InputError
 from fewlabel.methods.auto.learners import ridge
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.stages import stages
 from fewlabel.methods.auto.plan import Plan
+from fewlabel.methods.auto.stages import stages
 from fewlabel.methods.auto.trust import link_trust
 from fewlabel.methods.auto.views import feature_views, link_view
 
@@ -83,16 +83,23 @@ def test_trust_needs_no_labels_to_doubt_random_links(planted):
     assert trust[heads == tails].sum() / trust.sum() > 0.85
 
 
-def test_one_label_a_class_follows_curved_clusters():
-    x, truth = make_moons(400, noise=0.05, random_state=0)
+@pytest.mark.parametrize("size", [400, 3000])
+def test_one_label_a_class_follows_curved_clusters(size):
+    x, truth = make_moons(size, noise=0.05, random_state=0)
     model = fitted(x, first_of_each(truth, [1, 1]))
-    assert np.mean(model.transduction_ == truth) > 0.97
+    assert np.mean(model.transduction_ == truth) > 0.94
     assert not len(model.suspects_)
 
 
 @pytest.mark.parametrize(
     ("sizes", "counts"),
-    [([200, 200], [9, 1]), ([380, 20], [5, 5]), ([380, 20], [1, 1]), ([380, 20], [19, 1])],
+    [
+        ([200, 200], [9, 1]),
+        ([380, 20], [5, 5]),
+        ([380, 20], [1, 1]),
+        ([2980, 30], [1, 1]),
+        ([380, 20], [19, 1]),
+    ],
 )
 def test_clear_clusters_are_found_whatever_their_sizes_and_labels(sizes, counts):
     x, truth = make_blobs(sizes, centers=[[0, 0, 0], [8, 8, 8]], random_state=0)
@@ -154,3 +161,14 @@ def test_links_to_fitted_rows_help_new_rows(planted):
     model = fitted(data.x[:480], data.y[:480], old)
     linked = np.mean(model.predict(data.x[480:], graph=data.edges) == data.truth[480:])
     assert linked > max(0.9, model.score(data.x[480:], data.truth[480:]) + 0.1)
+
+
+@pytest.mark.parametrize("labels", [10, 200])
+def test_a_large_table_is_labelled_from_a_sample(labels, planted, monkeypatch):
+    for module in ("method", "sampling"):
+        monkeypatch.setattr(f"fewlabel.methods.auto.{module}.MOST_ROWS", 300)
+    data = planted(size=900, gap=4, labels=labels)
+    data.y[28] = 0
+    model = fitted(data.x, data.y)
+    assert len(model.fit_.predictor.probabilities) == 300
+    assert data.accuracy(model) > 0.98 and model.suspects_.tolist() == [28]

@@ -52,7 +52,7 @@ class Sources:
     """Poisson learning (Calder et al.): (D - W) U = Y - mean(Y), solved in each component by itself."""
 
     def system(self, labels: Tensor, degrees: Tensor, components: Tensor) -> tuple[Tensor | float, Tensor]:
-        centred = labels - labels.sum(dim=2, keepdim=True) * _shares(component_sums(labels, components))
+        centred = labels - labels.sum(dim=2, keepdim=True) * _shares(_component_sums(labels, components))
         return 1.0, centred / _roots(degrees)
 
     def probabilities(self, scores: Tensor, labels: Tensor, degrees: Tensor, components: Tensor) -> Tensor:
@@ -62,7 +62,7 @@ class Sources:
         squares = potentials.square().mean(dim=2, keepdim=True)
         typical = squares.masked_fill(squares == 0, torch.nan).nanmedian(dim=0).values
         spread = (squares + typical.nan_to_num(1)).sqrt()
-        present = component_sums(labels, components) > 0
+        present = _component_sums(labels, components) > 0
         # Where the sources cancel to within the solver's error, U says nothing.
         decided = (squares > 1e-10 * squares.amax(dim=0)) | (present.sum(dim=2, keepdim=True) == 1)
         return (potentials / spread).masked_fill(~present, -1e30).softmax(dim=2) * (present & decided)
@@ -78,6 +78,6 @@ def _shares(scores: Tensor) -> Tensor:
     return scores / scores.sum(dim=2, keepdim=True).clamp_min(TINY)
 
 
-def component_sums(values: Tensor, components: Tensor) -> Tensor:
+def _component_sums(values: Tensor, components: Tensor) -> Tensor:
     sums = values.new_zeros(int(components.max()) + 1, *values.shape[1:])
     return sums.index_add_(0, components, values)[components]

@@ -81,7 +81,7 @@ def cross_validate(
     if counts.min() == counts.max() >= 3:
         weights = shares[truth] + 1e-6
         notes.append(
-            "Every class has as many labels, so scores are weighted by the classes' predicted sizes."
+            "The labels look picked class by class, so scores weigh each class by its predicted size."
         )
     scores = {
         own: score(truth, p.argmax(axis=1), problem.classes, weights, together[scored], FOLD_WIDENING)

@@ -44,6 +44,11 @@ class Insights:
     def points(self) -> np.ndarray:
         return row_points(self.problem)
 
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        """`evaluate` with its defaults, kept for reuse."""
+        return self.evaluate()
+
     def batch(self, count: int) -> Batch:
         """The next rows to label."""
         top = np.partition(self.probabilities, -2, axis=1)[:, -2:]
@@ -129,7 +134,7 @@ class Insights:
         """Auto keeps these from its fit; other methods are fitted again to get them."""
         if self.held_out is not None:
             return self.held_out
-        evaluation, beliefs = self.evaluate(), self.problem.one_hot.copy()
+        evaluation, beliefs = self.evaluation, self.problem.one_hot.copy()
         beliefs[evaluation.rows] = evaluation.probabilities
         return beliefs[self.problem.labelled]
 

@@ -1,12 +1,9 @@
 """A point for each row, found without labels, so that rows that are alike or closely linked lie together."""
 
 import numpy as np
-import torch
 
-from fewlabel.graph.diffusion import unroll
 from fewlabel.graph.reduce import principal_axes
-from fewlabel.graph.sparse import Sparse
-from fewlabel.methods.auto.views import FeatureView, feature_views, link_view
+from fewlabel.methods.auto.views import feature_views, link_view
 from fewlabel.methods.base import Problem
 from fewlabel.nn.training import seeded
 
@@ -16,7 +13,7 @@ WIDTH = 64
 def row_points(problem: Problem) -> np.ndarray:
     """Centred, with the strongest directions first."""
     views = feature_views(problem, WIDTH)
-    parts = [(_denoised(view), view.space.prior) for view in views]
+    parts = [(view.denoised, view.space.prior) for view in views]
     if problem.graph is not None:
         with seeded(0, "cpu"):
             links = link_view(problem.graph, views, True, np.random.default_rng(0))
@@ -28,8 +25,3 @@ def row_points(problem: Problem) -> np.ndarray:
         ]
     )
     return points @ principal_axes(points, WIDTH)
-
-
-def _denoised(view: FeatureView) -> np.ndarray:
-    graph = view.neighbours
-    return unroll(Sparse.of(graph.divided(graph.degrees)), 0.8, torch.tensor(view.compact), steps=6).numpy()

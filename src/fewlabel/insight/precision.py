@@ -15,4 +15,6 @@ def least_confidence(
     seen = np.searchsorted(-held_out.max(axis=1)[order], -ordered, side="right")
     right = np.concatenate([[0], np.cumsum((held_out.argmax(axis=1) == codes)[order])])[seen]
     reached = (expected >= precision) & (binom.cdf(right, seen, precision) >= 0.2)
+    if reached[-1]:
+        return 0.0
     return float(ordered[reached].min(initial=np.inf))

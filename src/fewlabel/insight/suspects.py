@@ -21,12 +21,13 @@ def label_margins(problem: Problem, held_out: np.ndarray) -> np.ndarray:
 
 
 def suspect_labels(problem: Problem, held_out: np.ndarray | None) -> np.ndarray:
-    """Row positions, the worst first."""
-    return (
-        np.empty(0, np.int64)
-        if held_out is None
-        else problem.labelled[_above(label_margins(problem, held_out), LEAST_MARGIN)]
-    )
+    """Row positions, the worst first. It takes more in a class with few other labels to vouch for one."""
+    if held_out is None:
+        return np.empty(0, np.int64)
+    given = problem.labels[problem.labelled]
+    margins = label_margins(problem, held_out)
+    margins[margins < LEAST_MARGIN + 1 / np.bincount(given)[given]] = 0
+    return problem.labelled[_above(margins, LEAST_MARGIN)]
 
 
 def suspect_links(graph: Graph, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

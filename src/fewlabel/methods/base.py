@@ -50,7 +50,7 @@ class Problem:
         return knn_graph(as_points(self.features), neighbours, self.device)
 
     def validation_accuracy(self, probabilities: np.ndarray) -> float | None:
-        if self.validation is None:
+        if self.validation is None or self.validation.max() < 0:
             return None
         rows = self.validation >= 0
         return float(np.mean(probabilities[rows].argmax(axis=1) == self.validation[rows]))

@@ -67,7 +67,7 @@ class Revised:
     """Soft labels, chosen afresh in each round from predictions smoothed over the trusted pairs.
 
     The most confident rows of each class are taken, a share that grows from `start` to `share`. Together
-    they count `weight` times as much as the given labels.
+    they count `weight` times as much as the given labels. `balance`, from 0 to 1, evens out the classes.
     """
 
     start: float = 0.35
@@ -75,6 +75,7 @@ class Revised:
     smoothing: float = 0.9
     temperature: float = 0.7
     weight: float = 3.0
+    balance: float = 0.5
 
     def targets(
         self,
@@ -105,7 +106,7 @@ class Revised:
     def lessons(self, given: np.ndarray, guesses: np.ndarray) -> list[np.ndarray]:
         # A class that outgrows its share of the given labels counts for less, or it would feed on itself.
         growth = (guesses.sum(axis=0) + 1) / (guesses.sum() + 1) / (given.sum(axis=0) / given.sum())
-        return [given, guesses * self.weight / np.sqrt(growth[guesses.argmax(axis=1), None])]
+        return [given, guesses * self.weight / growth[guesses.argmax(axis=1), None] ** self.balance]
 
 
 def _most_confident(sureness: np.ndarray, groups: np.ndarray, quotas: np.ndarray) -> np.ndarray:

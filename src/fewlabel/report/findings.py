@@ -54,7 +54,7 @@ class Findings:
             confidence=model.label_distributions_.max(axis=1),
             source=model.label_source_,
             points=insights.points,
-            evaluation=evaluation or insights.evaluate(),
+            evaluation=evaluation or insights.evaluation,
             history=model.history_,
             column_weights=model.column_weights_,
             link_scores=np.empty(0) if model.edge_scores_ is None else model.edge_scores_.scores,

@@ -30,19 +30,8 @@ class ClassMeans:
         )
 
 
-class Surroundings:
-    """The beliefs of the rows a few links away."""
-
-    def __init__(self, graph: Graph) -> None:
-        self.walk = Sparse.of(graph.divided(graph.degrees))
-
-    def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
-        evened = beliefs * beliefs.mean(dim=2, keepdim=True).clamp_min(1e-6).rsqrt()
-        return from_columns(self.walk @ unroll(self.walk, 0.9, as_columns(evened), steps=5), masks)
-
-
 class AgreeingLinks:
-    """As `Surroundings`, but each mask weighs every link again, by whether its ends seem to share a class."""
+    """The beliefs a few links away, with every link weighed again by whether its ends seem to agree."""
 
     def __init__(self, graph: Graph) -> None:
         self.links = Sparse.of(graph.adjacency)

@@ -7,7 +7,6 @@ from torch import Tensor
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
 from fewlabel.graph.diffusion import conjugate_gradients, solve
-from fewlabel.graph.rules import component_sums
 from fewlabel.graph.sparse import Sparse, to_torch
 from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
 
@@ -53,18 +52,23 @@ def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def diffusion(graph: Graph, masks: Masks, keep: float, device: str) -> Tensor:
     """Poisson learning that fades with distance. A component with no label gets zeros: no opinion."""
-    labels = masks.shown.permute(2, 0, 1)
-    counts = component_sums(labels, torch.tensor(graph.components[masks.rows], dtype=torch.int64))
-    shares, present = labels / counts.clamp_min(1), counts > 0
-    # Sources balance within a component, unless it holds one class only: then that class wins there.
-    sinks = shares.sum(dim=2, keepdim=True) * present / present.sum(dim=2, keepdim=True).clamp_min(2)
+    labels, components = masks.shown.permute(2, 0, 1), torch.tensor(graph.components, dtype=torch.int64)
+    counts = labels.new_zeros(int(components.max()) + 1, *labels.shape[1:]).index_add_(
+        0, components[masks.rows], labels
+    )
+    present, own = (counts > 0) / (counts > 0).sum(dim=2, keepdim=True).clamp_min(1), components[masks.rows]
+    shares = labels / counts[own].clamp_min(1)
     roots = torch.tensor(np.where(graph.degrees > 0, graph.degrees, np.inf) ** 0.5, dtype=torch.float32)[
         :, None
     ]
     source = torch.zeros(graph.size, masks.count * masks.classes)
-    source[masks.rows] = (shares - sinks).flatten(1) / roots[masks.rows]
+    source[masks.rows] = (shares - shares.sum(dim=2, keepdim=True) * present[own]).flatten(1) / roots[
+        masks.rows
+    ]
     scores = solve(Sparse.of(graph.normalised(), device), keep, source.to(device), tolerance=2e-3).cpu()
-    return from_columns(scores / roots, masks)
+    # Sources balance within a component, so one whose labels all agree has none: it is sure of their class.
+    sure = from_columns((present == 1).flatten(1).float()[components], masks)
+    return standardised(from_columns(scores / roots, masks)).add_(sure, alpha=2 * masks.classes**0.5)
 
 
 def trees(values: np.ndarray, masks: Masks, seed: int) -> Tensor:
@@ -91,7 +95,7 @@ def trees(values: np.ndarray, masks: Masks, seed: int) -> Tensor:
 
 
 def standardised(scores: Tensor) -> Tensor:
-    """Scores in units of the median row's size. Far larger rows are damped, since diffusion spikes."""
+    """Scores in units of the median row's size. Far larger rows are damped."""
     scores = scores - scores.mean(dim=1, keepdim=True)
     squares = scores.square().mean(dim=1, keepdim=True)
     sample = squares[:, :, :: squares.shape[2] // 2000 + 1]

@@ -8,6 +8,7 @@ import numpy as np
 from fewlabel.errors import InputError
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.plan import EFFORTS, Plan
+from fewlabel.methods.auto.sampling import MOST_ROWS, fit_on_sample
 from fewlabel.methods.auto.stages import calibrated, stages
 from fewlabel.methods.auto.student import Students
 from fewlabel.methods.auto.views import feature_views, link_view
@@ -24,6 +25,8 @@ class Auto:
     effort: str | Plan = "normal"
 
     def fit(self, problem: Problem, seed: int) -> Fit:
+        if problem.graph is None and problem.size > MOST_ROWS:
+            return fit_on_sample(self, problem, seed)
         plan, rng, selection, graph = (
             self._plan(),
             np.random.default_rng(seed),
@@ -71,6 +74,7 @@ def _explanation(reliance: Counter[str], probabilities: np.ndarray, edges: EdgeS
         f"{source} {weight / total:.0%}" for source, weight in reliance.most_common() if weight > 0.02 * total
     ]
     text = f"Relied on {', '.join(parts)}" if parts else "Nothing predicted the held-out labels"
+    text = text.replace(" 100%", " alone")
     if edges is not None and len(edges.pairs):
         heads, tails = probabilities.argmax(axis=1)[edges.pairs].T
         text += f"; about {np.mean(heads != tails):.0%} of links look misleading"

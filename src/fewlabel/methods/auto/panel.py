@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from torch import Tensor
 
-from fewlabel.methods.auto.co_learners import AgreeingLinks, ClassMeans, LinkPattern, Surroundings
+from fewlabel.methods.auto.co_learners import AgreeingLinks, ClassMeans, LinkPattern
 from fewlabel.methods.auto.learners import curved, diffusion, ridge, trees
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.metric import learned_metric, metric_helps
@@ -49,7 +49,7 @@ def _feature_members(
 ) -> Iterator[Member]:
     name, narrow = view.space.name, view.space.narrow
     # A label need only reach as far as the next one.
-    keep = 1 - float(np.clip(len(masks.rows) / masks.size / 8, 0.0007, 0.3))
+    keep = 1 - float(np.clip(len(masks.rows) / masks.size / 8, 0.0001, 0.3))
     spread = partial(diffusion, view.neighbours, masks, keep, device)
     if narrow:
         bent = curved(view.compact, np.random.default_rng(seed))
@@ -57,8 +57,8 @@ def _feature_members(
         yield Member(name, 0.1 * share, partial(ridge, bent, masks, 0.05))
         yield Member(name, 0.1 * share, partial(ridge, view.smoothed, masks))
         yield Member(name, 0.7 * share, spread)
-        yield Member(name, 0.2 * share, ClassMeans(view.smoothed, masks), co_trained=True)
-        yield Member(name, 0.8 * share, Surroundings(view.neighbours), co_trained=True)
+        yield Member(name, 0.25 * share, ClassMeans(view.denoised, masks), co_trained=True)
+        yield Member(name, 0.2 * share, AgreeingLinks(view.neighbours), co_trained=True)
     else:
         plain = view.plain if isinstance(view.plain, np.ndarray) else view.wide
         yield Member(name, 0.45 * share, partial(ridge, plain, masks))

@@ -17,7 +17,6 @@ from fewlabel.methods.auto.views import FeatureView, LinkView
 from fewlabel.methods.base import Problem
 from fewlabel.progress import track
 
-ANCHOR = 0.35
 SHARPNESS = 5.0
 
 
@@ -33,11 +32,12 @@ def stages(
     mixed = mix(first, masks)
     yield mixed
     # The learners from labels stay in the mix, as an anchor against drifting off with the crowd.
-    opinions = anchor = [replace(opinion, prior=opinion.prior * ANCHOR) for opinion in first]
+    hold = 0.15 + 0.2 * masks.per_class / (masks.per_class + 4)
+    opinions = anchor = [replace(opinion, prior=opinion.prior * hold) for opinion in first]
     for _ in track(range(plan.rounds), "Co-training"):
         beliefs = _sharpened(mixed.logits, masks)
         taught = [
-            Opinion(m.source, m.prior * (1 - ANCHOR), standardised(m.learn(beliefs, masks)))
+            Opinion(m.source, m.prior * (1 - hold), standardised(m.learn(beliefs, masks)))
             for m in members
             if m.co_trained
         ]

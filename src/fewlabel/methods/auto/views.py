@@ -1,15 +1,16 @@
 """Everything about a problem that needs no labels: spaces, graphs, and features smoothed over them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
-from fewlabel.graph.neighbours import knn_graph
+from fewlabel.graph.neighbours import nearest_others
 from fewlabel.graph.points import unit_rows
 from fewlabel.graph.reduce import principal_axes
-from fewlabel.graph.structure import smooth
+from fewlabel.graph.structure import shared_neighbours, smooth
 from fewlabel.methods.auto.spaces import Space, fit_spaces
 from fewlabel.methods.auto.trust import link_trust
 from fewlabel.methods.base import Problem
@@ -22,7 +23,11 @@ class FeatureView:
     wide: Matrix
     compact: np.ndarray
     neighbours: Graph
-    smoothed: np.ndarray
+    denoised: np.ndarray
+
+    @cached_property
+    def smoothed(self) -> np.ndarray:
+        return centred_units(self.denoised)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +49,9 @@ def feature_views(problem: Problem, width: int) -> list[FeatureView]:
     views = []
     for space, wide in fit_spaces(problem.features, width):
         compact = space.compact(wide)
-        neighbours = alike(compact, problem.device)
-        smoothed = centred_units(smooth(neighbours, compact, keep=0.8, steps=6))
-        views.append(FeatureView(space, space.plain(problem.features), wide, compact, neighbours, smoothed))
+        neighbours = alike(compact, space.narrow, problem.device)
+        denoised = smooth(neighbours, compact, keep=0.8, steps=6)
+        views.append(FeatureView(space, space.plain(problem.features), wide, compact, neighbours, denoised))
     return views
 
 
@@ -76,13 +81,16 @@ def link_view(graph: Graph, views: list[FeatureView], weigh: bool, rng: np.rando
     )
 
 
-def alike(points: np.ndarray, device: str) -> Graph:
+def alike(points: np.ndarray, narrow: bool, device: str) -> Graph:
     """The nearest-neighbour graph without the blank rows, which would be near to everything."""
     filled = np.flatnonzero(points.any(axis=1))
-    if len(filled) in (0, len(points)):
-        return knn_graph(points, device=device)
-    graph = knn_graph(points[filled], device=device)
-    return Graph.from_edges(filled[graph.edges], len(points), graph.weights)
+    filled = filled if len(filled) else np.arange(len(points))
+    # More neighbours steady the graph, but among few rows they reach into other classes.
+    count = int(np.clip(len(filled) // 100, 10, 20))
+    graph = nearest_others(points[filled], count, device).graph(sharpness=0.4 * count)
+    # In few dimensions, an edge whose ends share few neighbours is likely a bridge between clusters.
+    weights = graph.weights * (shared_neighbours(graph, graph.edges) + 0.05) if narrow else graph.weights
+    return Graph.from_edges(filled[graph.edges], len(points), weights)
 
 
 def centred_units(points: np.ndarray) -> np.ndarray:

@@ -29,12 +29,14 @@ class Edges:
 
 
 def full_edges(points: Matrix) -> Edges:
-    """All pairs, with RBF weights. The kernel's width is how much the distances from a row vary."""
+    """All pairs, with RBF weights. The kernel's width is half the spread of the squared distances."""
     check_full_size(points.shape[0])
     pairs = np.column_stack(np.triu_indices(points.shape[0], 1))
-    distances = euclidean_distances(points, squared=True)[pairs[:, 0], pairs[:, 1]]
+    table = euclidean_distances(points, squared=True)
+    distances, usual_nearest = table[pairs[:, 0], pairs[:, 1]], np.median(np.partition(table, 1)[:, 1])
     scale = distances.std() / 2 or 1.0
-    exponents = np.minimum((distances - distances.min()) / scale, 60)
+    # Near copies would outweigh all else by many powers of ten, and cut themselves off.
+    exponents = np.clip((distances - usual_nearest) / scale, 0, 60)
     graph = Graph.from_edges(pairs, points.shape[0], np.exp(-exponents))
     return Edges(graph, np.full(len(pairs), scale, np.float32), _centred(exponents))
 

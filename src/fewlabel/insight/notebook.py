@@ -1,0 +1,28 @@
+"""The short summary of a fitted model that notebooks show."""
+
+from collections import Counter
+from html import escape
+
+import numpy as np
+
+
+def summary_html(
+    method: str,
+    labels: np.ndarray,
+    probabilities: np.ndarray,
+    sources: np.ndarray,
+    explanation: str,
+    suspects: int,
+) -> str:
+    predicted = probabilities[sources == "predicted"].max(axis=1)
+    sizes = Counter(labels[sources != "unsupported"].tolist())
+    classes = ", ".join(f"{name!s:.40} ({size:,})" for name, size in sizes.most_common(10))
+    lines = [
+        ", ".join(f"{count:,} {source}" for source, count in Counter(sources).most_common()),
+        f"Mean confidence {predicted.mean():.0%}" if len(predicted) else "",
+        f"{len(sizes):,} classes: {classes}{', ...' if len(sizes) > 10 else ''}",
+        explanation,
+        f"Labels that look wrong: {suspects:,}" if suspects else "",
+    ]
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines if line)
+    return f"<b>fewlabel ({escape(method)})</b><ul>{items}</ul>"
