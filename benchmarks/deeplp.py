@@ -36,10 +36,10 @@ def binary_cora():
 
 
 def rbf_graph(data):
-    """The given edges with fixed RBF weights, at the width that DeepLP gives the built graph."""
+    """The given edges with fixed RBF weights, as wide as the spread of their squared distances."""
     points = as_points(fit_encoder(data.x, EncoderOptions())[1])
     edges = given_edges(Graph.from_edges(data.edges, len(data.y)), points)
-    return edges.graph.reweighted(np.exp(-2 * edges.facts[:, 0]))
+    return edges.graph.reweighted(np.exp(-np.clip(edges.facts[:, 0], -3, 3)))
 
 
 @remembered
@@ -55,21 +55,18 @@ def paper_accuracy(method, seed, rbf):
 
 def paper():
     def row(rule, edges, weights):
-        method = DeepLP(weights, edges, rule)
-        fixed, own = replace(method, weights="scalar", steps=0), edges == "given"
-        runs = [(fixed, False), (fixed, own), (method, own), (method, False)]
-        return [
-            edges,
-            weights,
-            type(rule).__name__ if rule else "default",
-            *(np.mean([paper_accuracy(m, s, rbf) for s in SEEDS]) for m, rbf in runs),
-        ]
+        method, given = DeepLP(weights, edges, rule), edges == "given"
+        if given and rule:
+            # The clamped rule settles slowly on so sparse a graph. These were chosen on seeds 10 to 14.
+            method = replace(method, depth=60, leave_out=12, learning_rate=0.15, steps=6)
+        fixed = replace(method, weights="scalar", steps=0)
+        runs = [(fixed, False), (fixed, given), (method, given)]
+        means = (np.mean([paper_accuracy(own, seed, rbf) for seed in SEEDS]) for own, rbf in runs)
+        return [edges, weights, type(rule).__name__ if rule else "default", *means]
 
-    header = ["Edges", "Weights", "Rule", "Plain", "Fixed RBF", "Learned from RBF", "Learned from plain"]
+    rows = (row(rule, *setting) for rule in (Clamped(), None) for setting in [*SETTINGS, ("given", "graph")])
     print_table(
-        "The paper's experiment",
-        header,
-        (row(rule, *setting) for rule in (Clamped(), None) for setting in SETTINGS),
+        "The paper's experiment", ["Edges", "Weights", "Rule", "Plain", "Fixed RBF", "Learned from RBF"], rows
     )
 
 

@@ -1,7 +1,9 @@
 import pickle
 
 import numpy as np
+import polars as pl
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -63,3 +65,34 @@ def test_a_row_with_nothing_in_it_is_unsupported(planted):
 def test_bad_input_is_explained(options, arguments, message):
     with pytest.raises(InputError, match=message):
         Classifier(**options).fit(**{"X": np.eye(4), "y": ["a", "b", None, None]} | arguments)
+
+
+@pytest.mark.parametrize("method", ["auto", "spreading"])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_rows_of_real_zeros_are_evidence(method, form):
+    rng = np.random.default_rng(0)
+    x = (rng.random((300, 6)) < 0.5) * (np.arange(300) % 4 == 0)[:, None].astype(float)
+    truth = x.any(axis=1).astype(int)
+    model = Classifier(method, random_state=0).fit(form(x), np.where(np.arange(300) < 40, truth, -1))
+    new = model.label(form(x))
+    assert "unsupported" not in {*model.label_source_, *new.source}
+    assert np.mean(model.transduction_ == truth) > 0.97 and np.mean(new.labels == truth) > 0.97
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_the_unit_of_edge_weights_does_not_matter(unit):
+    model = Classifier("propagation").fit(None, ["a", "b", None], graph=[(2, 0, unit), (2, 1, 9 * unit)])
+    assert model.label_distributions_[2] == pytest.approx([0.1, 0.9], abs=1e-5)
+
+
+@pytest.mark.parametrize("column", [{"id": np.r_[0, np.arange(299)]}, {"ref": np.arange(300) * 7}])
+def test_the_order_of_a_sorted_file_does_not_leak(column):
+    table = pl.DataFrame({"noise": np.random.default_rng(0).normal(size=300)} | column)
+    model = Classifier("spreading").fit(table, np.where(np.arange(300) % 10, -1, np.arange(300) // 150))
+    assert np.mean(model.transduction_ == np.arange(300) // 150) < 0.7
+
+
+def test_short_texts_are_read_by_their_words():
+    table = pl.DataFrame({"review": ["good film", "bad film", "good one", "bad one", "zzz"]})
+    model = Classifier(text_model=None, random_state=0).fit(table, ["pos", "neg", None, None, None])
+    assert model.transduction_[2:4].tolist() == ["pos", "neg"]

@@ -19,7 +19,7 @@ from fewlabel.insight.insights import Insights, first_batch
 from fewlabel.insight.notebook import summary_html
 from fewlabel.insight.precision import least_confidence
 from fewlabel.insight.suggestions import Batch
-from fewlabel.insight.support import completed, filled, supported_rows
+from fewlabel.insight.support import blanks_are_known, completed, filled, supported_rows
 from fewlabel.insight.suspects import suspect_labels
 from fewlabel.methods import Auto, as_method, method_name
 from fewlabel.methods.base import Method, Problem
@@ -72,6 +72,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         `suggested` lists the positions of labelled rows that were picked for being hard.
         """
         method = Auto(self.effort) if self.method == "auto" else as_method(self.method)
+        if self.class_shares is not None and not isinstance(method, Auto):
+            raise InputError("Only the auto method uses class shares. Choose it, or leave the shares out.")
         labels, seed = encode_labels(y), self._seed()
         require_two_classes(labels)
         problem, self.encoder_ = self._pose(X, labels, graph)
@@ -82,7 +84,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.label_distributions_, supported, self.guess_ = completed(problem, fit.probabilities)
         self.transduction_ = labels.classes[self.label_distributions_.argmax(axis=1)]
         self.label_source_ = np.select([labels.codes >= 0, supported], ["given", "predicted"], "unsupported")
-        self.suspects_ = suspect_labels(problem, fit.held_out)
+        self.suspects_, self.blanks_known_ = suspect_labels(problem, fit.held_out), blanks_are_known(problem)
         self.method_, self.fit_, self.graph_ = method, fit, problem.graph
         self.labels_, self.classes_, self.suggested_ = labels, labels.classes, problem.suggested
         self.history_, self.edge_scores_ = fit.history, fit.edges
@@ -112,6 +114,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def confidence_for(self, precision: float) -> float:
         """The least confidence at which to accept predictions, for that share of them to be right."""
         check_is_fitted(self)
+        if not 0 < precision <= 1:
+            raise InputError(f"A precision is a share from 0 to 1, such as 0.95, not {precision}.")
         if self.fit_.held_out is None:
             raise InputError(
                 "Only the auto method's confidence is calibrated, so only it can aim at a precision."
@@ -144,7 +148,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             features = None if self.encoder_ is None else self.encoder_.encode(batch)
             parts.append(self.fit_.predictor.predict(features, links, device))
             known = np.empty(0, bool) if links is None else self.label_source_ != "unsupported"
-            masks.append(supported_rows(features, links, np.pad(known, (0, len(parts[-1]))))[len(known) :])
+            masks.append(
+                supported_rows(features, links, np.pad(known, (0, len(parts[-1]))) | self.blanks_known_)[
+                    len(known) :
+                ]
+            )
         supported = np.concatenate(masks)
         probabilities = filled(np.concatenate(parts), supported, self.guess_)
         source = np.where(supported, "predicted", "unsupported")

@@ -66,7 +66,7 @@ def _validation_codes(labels: Labels, validation: Any) -> np.ndarray | None:
 
 
 def _shares(labels: Labels, given: Mapping[Any, float]) -> np.ndarray:
-    shares = np.zeros(len(labels.classes))
+    given, shares = dict(given), np.zeros(len(labels.classes))
     # The None keeps a class called -1 from being read as a blank.
     shares[labels.code([*given, None])[:-1]] = list(given.values())
     if not (np.isfinite(shares) & (shares > 0)).all():

@@ -45,7 +45,7 @@ def test_whole_number_labels_come_back_whole(run, pets):
     edit("pets.csv", "dog", "1")
     pl.read_csv("pets.csv").write_parquet("pets.parquet")
     run("label pets.csv --target kind")
-    run("label pets.parquet --target kind --class-share=-1=0.5 --class-share 1=0.5")
+    run("label pets.parquet --target kind --method auto --class-share=-1=0.5 --class-share 1=0.5")
     assert column("pets.labelled.csv") == ["-1"] * 15 + ["1"] * 15
     assert column("pets.labelled.parquet") == [-1] * 15 + [1] * 15
 

@@ -67,6 +67,7 @@ def test_named_networkx_nodes_count_in_their_own_order():
         ([(0, 4)], "from 0 to 3"),
         ([("a", "b")], "row positions"),
         (np.ones((4, 4)), "SciPy sparse"),
+        (nx.Graph([(4, 1), (2, 3)]), "by row position"),
         (sparse.eye_array(5), "5 x 5"),
     ],
 )

@@ -137,3 +137,9 @@ def test_a_loaded_model_says_that_it_lacks_the_rows(planted, tmp_path):
     fitted(data.x, data.y).save(tmp_path / "model")
     with pytest.raises(InputError, match="Fit again"):
         Classifier.load(tmp_path / "model").suggest(3)
+
+
+def test_a_table_with_a_handful_of_possible_rows_can_be_scored():
+    kind = np.arange(200) % 3
+    evaluation = fitted(np.eye(3)[kind], np.where(np.arange(200) < 61, kind, -1)).insights.evaluate()
+    assert evaluation.scores["auto"].accuracy.value == 1 and not evaluation.too_few

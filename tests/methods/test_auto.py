@@ -3,7 +3,8 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.datasets import make_blobs, make_moons
+from scipy import sparse
+from sklearn.datasets import load_iris, make_blobs, make_moons
 
 from fewlabel import Classifier, Graph, InputError
 from fewlabel.methods.auto.learners import ridge
@@ -55,7 +56,7 @@ def test_no_learner_sees_a_label_that_its_mask_hides(planted, monkeypatch):
 @pytest.mark.parametrize("effort", ["fast", "normal", "best"])
 def test_good_links_help_and_it_says_so(effort, planted):
     data = planted(gap=0.8)
-    model = fitted(data.x, data.y, data.edges, effort=effort)
+    model = fitted(sparse.csr_array(data.x), data.y, data.edges, effort=effort)
     assert data.accuracy(model) > max(0.9, data.accuracy(fitted(data.x, data.y)) + 0.1)
     assert 4 <= int(re.search(r"about (\d+)% of links look misleading", model.explanation_)[1]) <= 16
 
@@ -172,3 +173,18 @@ def test_a_large_table_is_labelled_from_a_sample(labels, planted, monkeypatch):
     model = fitted(data.x, data.y)
     assert len(model.fit_.predictor.probabilities) == 300
     assert data.accuracy(model) > 0.98 and model.suspects_.tolist() == [28]
+
+
+def test_an_idle_category_does_little_harm():
+    x, truth = load_iris(return_X_y=True)
+    table = pl.DataFrame(x).with_columns(idle=np.random.default_rng(0).choice(list("abcd"), 150))
+    assert np.mean(fitted(table, first_of_each(truth, [5] * 3)).transduction_ == truth) > 0.92
+
+
+def test_clusters_that_no_label_reaches_get_little_confidence():
+    kind = np.arange(400) % 20
+    y = np.where((kind < 4) & (np.arange(400) < 100), kind % 2, -1)
+    confidence = fitted(pl.DataFrame({"kind": [chr(97 + k) for k in kind]}), y).label_distributions_.max(
+        axis=1
+    )
+    assert confidence[kind >= 4].max() < 0.7 and confidence[kind < 4].min() > 0.85

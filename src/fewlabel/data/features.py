@@ -1,6 +1,6 @@
 """Encoded features: what every encoder produces and every method reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -21,12 +21,23 @@ class Block:
     `numbers` are centred table columns, `sparse` are uncentred and mostly zero (such as word counts),
     `embedding` are the outputs of a pretrained model, and `pixels` are rows x channels x height x width.
     `name` says in plain words what the block holds, and `columns` names each feature.
+    `missing` marks the rows with no cell at all; where it is None, those are the rows of zeros.
     """
 
     kind: Kind
     name: str
     values: Matrix
     columns: tuple[str, ...] = ()
+    missing: np.ndarray | None = None
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Block":
+        return replace(
+            self, values=self.values[rows], missing=None if self.missing is None else self.missing[rows]
+        )
+
+    @property
+    def blank(self) -> np.ndarray:
+        return (flatten(self.values) != 0).sum(axis=1) == 0 if self.missing is None else self.missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +50,7 @@ class Features:
         return self.blocks[0].values.shape[0]
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Features":
-        return Features(tuple(Block(b.kind, b.name, b.values[rows], b.columns) for b in self.blocks))
+        return Features(tuple(block[rows] for block in self.blocks))
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -49,6 +60,10 @@ class Features:
         if not any(sparse.issparse(part) for part in parts):
             return np.hstack(parts)
         return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
+
+    @property
+    def blank(self) -> np.ndarray:
+        return np.logical_and.reduce([block.blank for block in self.blocks])
 
     @property
     def shaped(self) -> Matrix:

@@ -42,7 +42,9 @@ def as_rows(X: Any) -> Rows:
     if sparse.issparse(X):
         return sparse.csr_array(_checked(X))
     items = X.to_list() if hasattr(X, "to_list") else X
-    if isinstance(items, list | tuple) and any(map(_is_text_or_image, items[:1000])):
+    if isinstance(items, list | tuple) and (
+        any(map(_is_text_or_image, items[:1000])) or all(item is None for item in items)
+    ):
         return pl.DataFrame([_series("input", items)])
     array = np.asarray(items, dtype=object if isinstance(items, list | tuple) else None)
     if array.dtype.kind in "OU" and any(map(_is_text_or_image, array[:1000].flat)):

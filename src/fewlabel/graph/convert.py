@@ -1,5 +1,6 @@
 """The door: every form in which users hold links becomes a `Graph` here."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,9 @@ def as_graph(links: Any, size: int) -> Graph:
             f"Edge {edge} joins {pairs[edge, 0]:g} and {pairs[edge, 1]:g}; "
             f"its ends must be row positions from 0 to {size - 1}."
         )
-    return Graph.from_edges(pairs, size, weights)
+    # Only ratios matter, and single precision cannot hold every unit.
+    largest = weights.max(initial=0) or 1
+    return Graph.from_edges(pairs, size, weights if 1e-6 < largest < 1e6 else weights / largest)
 
 
 def _edge_list(links: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -59,6 +62,8 @@ def _networkx_edges(graph: Any, size: int) -> list[tuple[int, int, float]]:
     if set(graph) <= set(range(size)):
         return edges
     _check_shape((len(graph), len(graph)), size)
+    if all(isinstance(node, Integral) for node in graph) and list(graph) != sorted(graph):
+        raise InputError(f"Number the graph's nodes by row position, from 0 to {size - 1}.")
     position = {node: row for row, node in enumerate(graph)}
     return [(position[head], position[tail], weight) for head, tail, weight in edges]
 

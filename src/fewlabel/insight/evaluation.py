@@ -16,6 +16,7 @@ from fewlabel.methods.folds import deal_folds
 from fewlabel.progress import track
 
 WIDEST_USEFUL = 0.3
+FEW_PATTERNS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,25 +156,24 @@ def _without_absent_classes(problem: Problem) -> tuple[Problem, np.ndarray]:
 
 
 def _groups(problem: Problem, groups: np.ndarray | None) -> np.ndarray:
-    """A number for each labelled row, shared by identical rows and within each of the user's groups."""
+    """A number for each labelled row, shared by copies and within each of the user's groups."""
     count = len(problem.labelled)
-    keys = [np.arange(count)] if groups is None else [groups[problem.labelled]]
-    if problem.features is not None:
-        # Rows with the same two random projections are, all but surely, the same.
-        rows = problem.features.matrix[problem.labelled].astype(np.float64)
-        prints = np.column_stack(
-            [(rows * weights).sum(axis=1) for weights in np.random.default_rng(0).random((2, rows.shape[1]))]
-        )
-        keys.append(
-            np.where(
-                prints.any(axis=1),
-                np.unique(prints, axis=0, return_inverse=True)[1].ravel(),
-                count + np.arange(count),
-            )
-        )
-    members = sparse.hstack(
-        [sparse.csr_array((np.ones(count), (np.arange(count), key))) for key in keys], format="csr"
-    )
-    return connected_components(sparse.block_array([[None, members], [members.T, None]]), directed=False)[1][
-        :count
-    ]
+    keys = [_copies(problem)] + ([] if groups is None else [groups[problem.labelled]])
+    members = sparse.hstack([sparse.csr_array((np.ones(count), (np.arange(count), key))) for key in keys])
+    return connected_components(sparse.block_array([[None, members], [members.T, None]]))[1][:count]
+
+
+def _copies(problem: Problem) -> np.ndarray:
+    """A number shared by labelled rows with identical features."""
+    alone = np.arange(len(problem.labelled))
+    if problem.features is None:
+        return alone
+    # Rows with the same random projection are, all but surely, the same.
+    matrix = problem.features.matrix
+    weights = np.random.default_rng(0).random(matrix.shape[1])
+    prints = matrix @ weights if sparse.issparse(matrix) else np.einsum("ij,j->i", matrix, weights)
+    # With a handful of possible rows, equal ones are no copies, and the unlabelled rows repeat them too.
+    if len(np.unique(prints)) <= FEW_PATTERNS:
+        return alone
+    own = prints[problem.labelled]
+    return np.where(own != 0, np.unique(own, return_inverse=True)[1], len(alone) + alone)

@@ -1,6 +1,5 @@
 """The questions that users ask between rounds of labelling. Rows are named by position throughout."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -64,10 +63,11 @@ class Insights:
         Rows with the same value in `groups` share a fold, as identical rows always do.
         """
         name = method_name(self.method)
-        others: Mapping[str, Method] = {
-            method_name(own): own for own in map(as_method, against) if own != self.method
-        }
-        others = {f"other {own}" if own == name else own: method for own, method in others.items()}
+        others: dict[str, Method] = {}
+        for method in map(as_method, [against] if isinstance(against, str) else against):
+            if method != self.method:
+                own = method_name(method)
+                others[f"{own} {len(others) + 2}" if own == name or own in others else own] = method
         if truth is not None:
             answers = self._aligned("truth", self.labels.code(truth, unknown=self.problem.classes))
             return against_truth(self.problem, name, self.probabilities, others, answers, self.seed)

@@ -10,7 +10,7 @@ from fewlabel.methods.base import Problem
 def completed(problem: Problem, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All rows' probabilities, with given labels kept; which are supported; and the guess for the rest."""
     given = problem.labels >= 0
-    supported = supported_rows(problem.features, problem.graph, given)
+    supported = supported_rows(problem.features, problem.graph, given | blanks_are_known(problem))
     guess = _guess(problem, probabilities[supported].mean(axis=0))
     return (
         np.where(given[:, None], problem.one_hot, filled(probabilities, supported, guess)),
@@ -29,15 +29,22 @@ def supported_rows(features: Features | None, graph: Graph | None, known: np.nda
     """Rows that are `known`, have features, or are linked to such a row. `features` covers the last rows."""
     evidence = known.copy()
     if features is not None:
-        matrix = features.matrix
-        # Missing values are encoded as zeros; in a lone column, so is a value that equals the mean.
-        evidence[-len(features) :] |= ((matrix != 0).sum(axis=1) > 0) | (matrix.shape[1] == 1)
+        evidence[-len(features) :] |= ~features.blank
     return evidence if graph is None or evidence.all() else graph.reaches(evidence)
+
+
+def blanks_are_known(problem: Problem) -> bool:
+    """Whether several labelled rows are blank too, so that being blank is itself evidence."""
+    return problem.features is not None and int(problem.features.blank[problem.labelled].sum()) > 1
 
 
 def _guess(problem: Problem, overall: np.ndarray) -> np.ndarray:
     """The classes of labelled rows that are just as bare, with the overall shares counting as two rows."""
-    bare = ~supported_rows(problem.features, None, np.zeros(problem.size, bool))
+    bare = (
+        np.ones(problem.size, bool)
+        if problem.features is None
+        else (problem.features.matrix != 0).sum(axis=1) == 0
+    )
     if problem.graph is not None:
         bare &= problem.graph.degrees == 0
     counts = problem.one_hot[bare].sum(axis=0) + 2 * (

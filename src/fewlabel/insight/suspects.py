@@ -35,6 +35,8 @@ def suspect_links(graph: Graph, probabilities: np.ndarray) -> tuple[np.ndarray, 
     agreement = graph.agreement(probabilities)
     # With many classes, two rows that are merely unknown already agree less than this.
     worst = _above(-agreement, -min(MOST_AGREEMENT, 0.5 / probabilities.shape[1]))
+    # Where most links join different classes, doing so is no cause for suspicion.
+    worst = worst if 2 * len(worst) < len(agreement) else worst[:0]
     return graph.edges[worst], agreement[worst]
 
 

@@ -29,6 +29,8 @@ __all__ = [
 
 def as_method(choice: str | Method) -> Method:
     """A name is short for the method with its defaults."""
+    if isinstance(choice, type):
+        raise InputError(f"Pass a method object, {choice.__name__}(), and not its class.")
     if not isinstance(choice, str):
         return choice
     if choice not in METHOD_CLASSES:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from fewlabel.errors import InputError
 from fewlabel.graph import Graph
 from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
 from fewlabel.methods.network import Workbench
@@ -53,6 +54,8 @@ class GAM:
         return cls(backbone, agreement, PairWeights(), Permanent(), restart=True, average=1)
 
     def fit(self, problem: Problem, seed: int) -> Fit:
+        if self.rounds < 0 or self.average < 1:
+            raise InputError("GAM needs rounds of 0 or more, and an average over at least one.")
         graph = self._graph(problem)
         recent: deque[Round] = deque(maxlen=self.average)
         selection = Selection(problem)

@@ -60,8 +60,15 @@ def _guess_words(cells: pl.Series, sample: pl.Series) -> tuple[str, str]:
         sample
     )
     if cells.dtype != pl.String or 2 * distinct <= cells.count():
-        return ("text" if words >= 5 and distinct > 50 else "category"), ""
+        return ("text" if (words >= 5 and distinct > 50) or _share_words(sample) else "category"), ""
     codes = words < 2 and sample.str.contains(r"\d").sum() > len(sample) / 2
     if (codes and distinct > 0.9 * len(cells)) or (is_id_name(cells.name) and words < 3):
         return "ignore", "an id"
-    return ("category" if codes or (words < 2 and distinct <= 20) else "text"), ""
+    return ("category" if codes or (words < 1.5 and distinct <= 20) else "text"), ""
+
+
+def _share_words(sample: pl.Series) -> bool:
+    """Whether many different values are built from fewer words, as "Tesco north" and "Tesco south" are."""
+    values = sample.cast(pl.String).drop_nulls().unique()
+    words = [word for value in values for word in value.lower().split()]
+    return sample.dtype == pl.String and len(values) > 20 and len(set(words)) < 0.5 * len(words)

@@ -19,7 +19,7 @@ def numbered_columns(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     """Which columns of a numeric table are ids or row numbers."""
     head = np.sort(values[:256], axis=0)
     # Comparisons with NaN are false, so a blank cell does not rule a column out.
-    numbered = ~((head > np.floor(head)).any(axis=0) | (head[1:] == head[:-1]).any(axis=0))
+    numbered = ~(head > np.floor(head)).any(axis=0) & ((head[1:] == head[:-1]).sum(axis=0) <= len(head) // 10)
     for column in np.flatnonzero(numbered):
         present = values[~np.isnan(values[:, column]), column]
         numbered[column] = 2 * len(present) > len(values) and _numbers_rows(present, names[column])
@@ -28,8 +28,8 @@ def numbered_columns(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
 
 def _numbers_rows(column: np.ndarray, name: str) -> bool:
     ordered = np.sort(column)
-    if not (np.diff(ordered) >= 1).all():
-        return False
+    if repeats := np.count_nonzero(np.diff(ordered) < 1):
+        return is_id_name(name) and int(repeats) <= len(column) // 10
     rows, span = len(column), ordered[-1] - ordered[0] + 1
     counts_up = rows >= 8 and ordered[0] in (0, 1) and (np.diff(column) == 1).all()
     # Measurements this close together would repeat: the chance that none does is exp(-rows^2 / 2 span).

@@ -32,15 +32,17 @@ class NumberScaler:
         """`values` holds the kept columns, alone or among the others."""
         kept = slice(None) if len(names) == len(self.kept) else self.kept
         encoded = np.empty((len(values), len(self.kept)), np.float32)
+        missing = np.zeros(len(values), bool)
         for rows in _chunks(values):
             chunk = values[rows][:, kept] - self.centre
             if not np.isfinite(chunk.sum()):
                 check_finite(values, names, rows)
+                missing[rows] = np.isnan(chunk).all(axis=1)
                 chunk[np.isnan(chunk)] = 0
             np.divide(chunk, self.scale, out=encoded[rows], casting="same_kind")
         if self.mostly_zero:
-            return Block("sparse", "columns", sparse.csr_array(encoded), self.columns)
-        return Block("numbers", "columns", encoded, self.columns)
+            return Block("sparse", "columns", sparse.csr_array(encoded), self.columns, missing)
+        return Block("numbers", "columns", encoded, self.columns, missing)
 
 
 def fit_numbers(

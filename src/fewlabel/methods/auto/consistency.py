@@ -22,7 +22,7 @@ HIDDEN = 32
 
 def consistent_network(points: Matrix, graph: Graph, beliefs: Tensor, masks: Masks, device: str) -> Tensor:
     """One network for each mask, started from that mask's beliefs."""
-    inputs, scores = Inputs(points / _typical_length(points), graph, _Propagated.hops, device), []
+    inputs, scores = Inputs(points * (1 / _typical_length(points)), graph, _Propagated.hops, device), []
     for mask in track(range(masks.count), "Training networks"):
         learner = Learner(_Propagated, inputs, masks.classes)
         labels = Supervision(one_hot(masks.labels(mask), masks.classes), device)

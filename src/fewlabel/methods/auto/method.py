@@ -11,11 +11,14 @@ from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.sampling import MOST_ROWS, fit_on_sample
 from fewlabel.methods.auto.stages import calibrated, stages
 from fewlabel.methods.auto.student import Students
-from fewlabel.methods.auto.views import feature_views, link_view
+from fewlabel.methods.auto.views import feature_views, link_view, reached
 from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
 from fewlabel.methods.columns import separation
 from fewlabel.methods.vote import Euclidean, NeighbourVote
 from fewlabel.nn.training import seeded
+
+# Held-out labels say nothing about a cluster that no label is connected to.
+REMOTE_CONFIDENCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,10 @@ class Auto:
         with seeded(seed, problem.device):
             masks, views = Masks.of(problem, plan.folds, rng), feature_views(problem, plan.width)
             links = None if graph is None else link_view(graph, views, plan.link_trust, rng)
+            remote = ~reached(views, links, masks.rows)
             for mixed in stages(problem, views, links, masks, plan, seed):
                 logits = calibrated(mixed.logits, masks, problem, plan)
+                logits[:, :, remote] *= REMOTE_CONFIDENCE
                 beliefs = logits[0].softmax(dim=0).T.numpy()
                 held_out = masks.held_out(logits).softmax(dim=1).numpy()
                 if selection.prefers(beliefs, _held_out_accuracy(held_out, masks)):
@@ -77,5 +82,8 @@ def _explanation(reliance: Counter[str], probabilities: np.ndarray, edges: EdgeS
     text = text.replace(" 100%", " alone")
     if edges is not None and len(edges.pairs):
         heads, tails = probabilities.argmax(axis=1)[edges.pairs].T
-        text += f"; about {np.mean(heads != tails):.0%} of links look misleading"
+        share = np.mean(heads != tails)
+        text += f"; about {share:.0%} of links " + (
+            "look misleading" if share < 0.5 else "join different classes"
+        )
     return text + "."

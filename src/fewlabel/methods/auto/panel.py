@@ -12,6 +12,7 @@ from fewlabel.methods.auto.learners import curved, diffusion, ridge, trees
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.metric import learned_metric, metric_helps
 from fewlabel.methods.auto.plan import Plan
+from fewlabel.methods.auto.spaces import Ranks
 from fewlabel.methods.auto.views import FeatureView, LinkView
 
 LINKS = "links"
@@ -57,6 +58,9 @@ def _feature_members(
         yield Member(name, 0.1 * share, partial(ridge, bent, masks, 0.05))
         yield Member(name, 0.1 * share, partial(ridge, view.smoothed, masks))
         yield Member(name, 0.7 * share, spread)
+        if isinstance(view.space.rescale, Ranks) and view.space.rescale.screened:
+            # Screening can be wrong, so the labels get a way round it.
+            yield Member(name, 0.05 * share, partial(ridge, view.plain, masks))
         yield Member(name, 0.25 * share, ClassMeans(view.denoised, masks), co_trained=True)
         yield Member(name, 0.2 * share, AgreeingLinks(view.neighbours), co_trained=True)
     else:

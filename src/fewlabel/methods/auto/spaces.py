@@ -1,6 +1,7 @@
 """Each kind of feature, rescaled without labels so that distances and dot products mean something."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -45,9 +46,10 @@ class Ranks:
 
     knots: np.ndarray
     images: np.ndarray
+    screened: bool
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "Ranks":
+    def fit(cls, values: np.ndarray, names: list[str]) -> "Ranks":
         ordered = np.sort(values[:: len(values) // SAMPLE + 1].T, axis=1)
         knots = ordered[:, np.linspace(0, ordered.shape[1] - 1, 128).round().astype(int)]
         ranks = np.array(
@@ -61,8 +63,10 @@ class Ranks:
             ordered.std(axis=1, keepdims=True), 1e-12
         )
         images = (ranks + np.clip(scores * ranks.std(axis=1, keepdims=True), -5, 5)) / 2
-        relevance = screen_columns(values)
-        return cls(knots, images if relevance is None else images * np.sqrt(relevance)[:, None])
+        relevance = screen_columns(values, names)
+        if relevance is None:
+            return cls(knots, images, screened=False)
+        return cls(knots, images * np.sqrt(relevance)[:, None], screened=True)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         scaled = np.empty(values.shape, np.float32)
@@ -88,7 +92,7 @@ class Space:
         return _is_narrow(self.rescale, len(self.axes))
 
     def plain(self, features: Features) -> Matrix:
-        return _joined(features, self.blocks)
+        return _subset(features, self.blocks).matrix
 
     def wide(self, features: Features) -> Matrix:
         values = self.plain(features)
@@ -100,24 +104,52 @@ class Space:
         return points if self.narrow else unit_rows(points)
 
 
-def fit_spaces(features: Features, width: int) -> list[tuple[Space, Matrix]]:
-    """A space for a table's columns together, and one for each other block, with its wide features."""
-    kinds = [block.kind for block in features.blocks]
-    table = tuple(i for i, kind in enumerate(kinds) if kind == "numbers")
-    groups = ([table] if table else []) + [(i,) for i, kind in enumerate(kinds) if kind != "numbers"]
-    fitted = []
-    for group in groups:
-        values, kind = _joined(features, group), kinds[group[0]]
-        rescale = Counts.fit(values) if kind == "sparse" else Ranks.fit(values) if kind == "numbers" else None
+def fit_spaces(features: Features, width: int) -> Iterator[tuple[Space, Matrix]]:
+    """Each space, with its wide features."""
+    for blocks, prior in _groups(features).items():
+        own = _subset(features, blocks)
+        values, kind = own.matrix, own.blocks[0].kind
+        rescale = (
+            Counts.fit(values)
+            if kind == "sparse"
+            else Ranks.fit(values, own.columns)
+            if kind == "numbers"
+            else None
+        )
         wide = values if rescale is None else rescale(values)
         axes = even_axes(wide) if _is_narrow(rescale, wide.shape[1]) else principal_axes(wide, width)
-        name = "columns" if len(group) > 1 else features.blocks[group[0]].name
-        space = Space(name, group, rescale, axes, (wide.mean(axis=0) @ axes).astype(np.float32))
-        # A pretrained embedding knows more than counts can learn from a few labels.
-        fitted.append(
-            (replace(space, prior=0.25) if kind == "sparse" and "embedding" in kinds else space, wide)
+        yield (
+            Space(
+                own.blocks[0].name,
+                blocks,
+                rescale,
+                axes,
+                (wide.mean(axis=0) @ axes).astype(np.float32),
+                prior,
+            ),
+            wide,
         )
-    return fitted
+
+
+def _groups(features: Features) -> dict[tuple[int, ...], float]:
+    """The blocks of each space, and its prior."""
+    kinds = [block.kind for block in features.blocks]
+    # A pretrained embedding knows more than counts can learn from a few labels.
+    groups: dict[tuple[int, ...], float] = {
+        (i,): 0.25 if kind == "sparse" and "embedding" in kinds else 1
+        for i, kind in enumerate(kinds)
+        if kind != "numbers"
+    }
+    if table := tuple(i for i, kind in enumerate(kinds) if kind == "numbers"):
+        groups[table] = 1
+    if len(table) > 1:
+        # One idle category splits every cluster, so the numbers are also studied without the categories.
+        numbers, categories = (
+            len({name.partition(" = ")[0] for name in features.blocks[i].columns}) for i in table[:2]
+        )
+        groups[table[:1]] = numbers**2 / (numbers**2 + categories**2)
+        groups[table] -= groups[table[:1]]
+    return groups
 
 
 def _is_narrow(rescale: Counts | Ranks | None, columns: int) -> bool:
@@ -135,5 +167,5 @@ def even_axes(points: np.ndarray) -> np.ndarray:
     return (axes / np.sqrt(np.maximum(spread, 0) + 0.1)).astype(np.float32)
 
 
-def _joined(features: Features, blocks: tuple[int, ...]) -> Matrix:
-    return Features(tuple(features.blocks[i] for i in blocks)).matrix
+def _subset(features: Features, blocks: tuple[int, ...]) -> Features:
+    return Features(tuple(features.blocks[i] for i in blocks))

@@ -1,7 +1,7 @@
 """Everything about a problem that needs no labels: spaces, graphs, and features smoothed over them."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -91,6 +91,13 @@ def alike(points: np.ndarray, narrow: bool, device: str) -> Graph:
     # In few dimensions, an edge whose ends share few neighbours is likely a bridge between clusters.
     weights = graph.weights * (shared_neighbours(graph, graph.edges) + 0.05) if narrow else graph.weights
     return Graph.from_edges(filled[graph.edges], len(points), weights)
+
+
+def reached(views: list[FeatureView], links: LinkView | None, rows: np.ndarray) -> np.ndarray:
+    """Whether links or likeness lead from each row to one of `rows`. A blank row is like any blank one."""
+    graphs = [view.neighbours for view in views] + ([links.given] if links else [])
+    joined = reduce(Graph.union, graphs)
+    return joined.reaches(rows) | (joined.degrees == 0)
 
 
 def centred_units(points: np.ndarray) -> np.ndarray:

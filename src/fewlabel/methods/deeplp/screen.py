@@ -1,5 +1,7 @@
 """A first weight for each column that needs no labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import expit
 
@@ -9,7 +11,7 @@ FLOOR = 0.05
 MOST_ROWS, MOST_COLUMNS = 20_000, 2_000
 
 
-def screen_columns(points: Matrix) -> np.ndarray | None:
+def screen_columns(points: Matrix, names: Sequence[str] = ()) -> np.ndarray | None:
     """1 for a column that the others predict better than chance, `FLOOR` for one that they do not.
 
     Columns that each say something about the class also say something about each other, and all
@@ -22,7 +24,12 @@ def screen_columns(points: Matrix) -> np.ndarray | None:
     sample = (sample - sample.mean(axis=0)) / np.maximum(sample.std(axis=0), 1e-12)
     correlation = sample.T @ sample / rows
     np.fill_diagonal(correlation, 1 + 1e-6)
-    explained = 1 - 1 / np.diag(np.linalg.inv(correlation))
+    precision, explained = np.linalg.inv(correlation), np.empty(columns)
+    # The one-hot columns of a category, named "column = value", must not vouch for each other.
+    sources = np.array([name.partition(" = ")[0] for name in names] or range(columns))
+    for source in np.unique(sources):
+        own = sources == source
+        explained[own] = 1 - np.diag(np.linalg.inv(precision[np.ix_(own, own)]))
     # For an independent column, R^2 follows a beta distribution with this mean and spread.
     chance = (columns - 1) / (rows - 1)
     spread = np.sqrt(2 * chance * (1 - chance) / (rows + 1))

@@ -45,7 +45,11 @@ class Trainer:
         self.features = problem.features[self.rows] if problem.features and self.sampled else problem.features
         self.first_edges = self._edges(Euclidean(), whole=False)
         screens = options.screen and options.weights == "features" and self.rebuilds
-        self.screened = screen_columns(as_points(problem.features)) if screens and problem.features else None
+        self.screened = (
+            screen_columns(as_points(problem.features), problem.features.columns)
+            if screens and problem.features
+            else None
+        )
 
     def new_network(self) -> Propagator:
         options = self.options
