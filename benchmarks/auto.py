@@ -179,6 +179,16 @@ def public_splits():
     )
 
 
+def fast_effort():
+    gcn = pl.read_csv(folder() / "peers.csv").filter(pl.col("peer").str.starts_with("pyg_gcn"))
+    rows = (
+        [name, k, mean(ours, "accuracy", name, k, "fast"), gcn.filter(dataset=name, k=k)["accuracy"].max()]
+        for name in ("cora", "pubmed")
+        for k in LABELS_A_CLASS
+    )
+    print_table("The fast effort", ["Data", "Labels a class", "Auto, fast", "PyG's GCN"], rows)
+
+
 def ablation():
     normal = EFFORTS["normal"]
     plans = {
@@ -205,4 +215,4 @@ def ablation():
     print_table("Ablation, seed 0", header, (row(*item) for item in plans.items()))
 
 
-PARTS = (protocol, calibration, random_edges, random_labels, public_splits, ablation)
+PARTS = (protocol, calibration, random_edges, random_labels, public_splits, fast_effort, ablation)

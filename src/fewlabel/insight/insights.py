@@ -19,7 +19,7 @@ from fewlabel.methods import as_method, method_name
 from fewlabel.methods.base import Method, Problem
 
 # Even a row that the model is sure of may belong to a class that it has never seen.
-LEAST_DOUBT = 0.2
+LEAST_DOUBT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +53,7 @@ class Insights:
         top = np.partition(self.probabilities, -2, axis=1)[:, -2:]
         doubt = LEAST_DOUBT + 1 - (top[:, 1] - top[:, 0])
         rng = np.random.default_rng([self.seed, len(self.problem.labelled)])
-        # Rows that look alike but are predicted differently each deserve a label.
-        views = ((self.points, 1.0), (self.probabilities, 0.5))
-        points = np.hstack([weight * part / (part.var(axis=0).sum() ** 0.5 or 1) for part, weight in views])
-        return next_batch(points.astype(np.float32), self.problem.labelled, doubt, count, rng)
+        return next_batch(self.points, self.problem.labelled, doubt, count, rng)
 
     def evaluate(
         self, against: tuple[str | Method, ...] = (), folds: int = 5, groups: Any = None, truth: Any = None

@@ -36,7 +36,7 @@ def mix(opinions: list[Opinion], masks: Masks) -> Mix:
     """Each mask's weights are fitted without the labels that it hides, so its logits never saw them."""
     prior = np.array([opinion.prior for opinion in opinions])
     prior *= TOTAL / prior.sum()
-    scored = np.flatnonzero(masks.hidden_in)
+    scored = np.flatnonzero(masks.scored)
     scored = scored[:: len(scored) * masks.classes // MOST_SCORES + 1]
     held_out = np.stack(
         [masks.held_out(opinion.scores).numpy()[scored] for opinion in opinions], dtype=np.float64

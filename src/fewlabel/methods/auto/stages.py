@@ -9,7 +9,7 @@ from torch import Tensor
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.mixing import Mix, Opinion, fit_weights, mix
+from fewlabel.methods.auto.mixing import Mix, Opinion, mix
 from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shares import log_shares
@@ -53,10 +53,6 @@ def stages(
 def calibrated(logits: Tensor, masks: Masks, problem: Problem, plan: Plan) -> Tensor:
     # Confidence that few held-out labels or none have checked is cut by up to half.
     caution = 1 - 0.5 / (1 + np.count_nonzero(masks.scored) / 4)
-    if not masks.fair.all():
-        # Hard rows can rank the opinions, but they would make the mix too timid about all other rows.
-        fair = masks.held_out(logits).numpy()[None, masks.scored]
-        caution *= max(fit_weights(fair, masks.codes[masks.scored], np.ones(1))[0], 0.5)
     logits = caution * logits
     return logits + log_shares(logits, masks, problem.class_shares) if plan.shares else logits
 
