@@ -37,7 +37,7 @@ class Block:
 
     @property
     def blank(self) -> np.ndarray:
-        return (flatten(self.values) != 0).sum(axis=1) == 0 if self.missing is None else self.missing
+        return zero_rows(flatten(self.values)) if self.missing is None else self.missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +82,15 @@ class Features:
 
 def flatten(values: Matrix) -> Matrix:
     return values if values.ndim == 2 else values.reshape(len(values), -1)
+
+
+def zero_rows(matrix: Matrix) -> np.ndarray:
+    return (matrix != 0).sum(axis=1) == 0
+
+
+def source_column(feature: str) -> str:
+    """The table column behind a feature; a category's features are named "column = value"."""
+    return feature.partition(" = ")[0]
 
 
 def stack_rows(upper: Matrix, lower: Matrix) -> Matrix:

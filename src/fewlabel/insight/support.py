@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabel.data.features import Features
+from fewlabel.data.features import Features, zero_rows
 from fewlabel.graph import Graph
 from fewlabel.methods.base import Problem
 
@@ -40,11 +40,7 @@ def blanks_are_known(problem: Problem) -> bool:
 
 def _guess(problem: Problem, overall: np.ndarray) -> np.ndarray:
     """The classes of labelled rows that are just as bare, with the overall shares counting as two rows."""
-    bare = (
-        np.ones(problem.size, bool)
-        if problem.features is None
-        else (problem.features.matrix != 0).sum(axis=1) == 0
-    )
+    bare = np.ones(problem.size, bool) if problem.features is None else zero_rows(problem.features.matrix)
     if problem.graph is not None:
         bare &= problem.graph.degrees == 0
     counts = problem.one_hot[bare].sum(axis=0) + 2 * (

@@ -97,9 +97,11 @@ class GAM:
             learner.train(terms, schedule)
             probabilities, count = learner.probabilities(), int(guesses.any(axis=1).sum())
             yield Round(learner.weights(), probabilities, EdgeScores(pairs.edges, agreement), count)
+            if number == self.rounds:
+                continue  # No later round would use new self-labels.
             trusted = pairs.reweighted(np.maximum(2 * agreement - 1, 0) * pairs.levelled().weights)
             guesses = self.self_labels.targets(
-                problem, probabilities, guesses, trusted, (number + 1) / max(self.rounds, 1)
+                problem, probabilities, guesses, trusted, (number + 1) / self.rounds
             )
 
     def _graph(self, problem: Problem) -> Graph | None:

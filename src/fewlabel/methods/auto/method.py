@@ -30,12 +30,8 @@ class Auto:
     def fit(self, problem: Problem, seed: int) -> Fit:
         if problem.graph is None and problem.size > MOST_ROWS:
             return fit_on_sample(self, problem, seed)
-        plan, rng, selection, graph = (
-            self._plan(),
-            np.random.default_rng(seed),
-            Selection(problem),
-            problem.graph,
-        )
+        plan, graph = self._plan(), problem.graph
+        rng, selection = np.random.default_rng(seed), Selection(problem)
         with seeded(seed, problem.device):
             masks, views = Masks.of(problem, plan.folds, rng), feature_views(problem, plan.width)
             links = None if graph is None else link_view(graph, views, plan.link_trust, rng)

@@ -40,7 +40,7 @@ def learned_metric(columns: np.ndarray, masks: Masks, keep: float, device: str, 
     scores = []
     for mask in range(masks.count):
         network, _ = trained(_trainer(replace(LEARNER, folds=0), columns, masks, mask, device, seed))
-        theta = np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
-        graph = knn_graph(columns * theta @ even_axes(columns * theta), device=device)
+        stretched = columns * np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
+        graph = knn_graph(stretched @ even_axes(stretched), device=device)
         scores.append(diffusion(graph, replace(masks, shown=masks.shown[mask : mask + 1]), keep, device))
     return torch.cat(scores)

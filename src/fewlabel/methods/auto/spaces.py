@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from fewlabel.data.features import Features, Matrix
+from fewlabel.data.features import Features, Matrix, source_column, zero_rows
 from fewlabel.graph.neighbours import nearest
 from fewlabel.graph.points import unit_rows
 from fewlabel.graph.reduce import principal_axes
@@ -100,7 +100,7 @@ class Space:
 
     def compact(self, wide: Matrix) -> np.ndarray:
         points = (to_torch(wide) @ torch.tensor(self.axes)).numpy() - self.centre
-        points[(wide != 0).sum(axis=1) == 0] = 0  # A blank text stays blank.
+        points[zero_rows(wide)] = 0  # A blank text stays blank.
         return points if self.narrow else unit_rows(points)
 
 
@@ -145,7 +145,7 @@ def _groups(features: Features) -> dict[tuple[int, ...], float]:
     if len(table) > 1:
         # One idle category splits every cluster, so the numbers are also studied without the categories.
         numbers, categories = (
-            len({name.partition(" = ")[0] for name in features.blocks[i].columns}) for i in table[:2]
+            len({source_column(name) for name in features.blocks[i].columns}) for i in table[:2]
         )
         groups[table[:1]] = numbers**2 / (numbers**2 + categories**2)
         groups[table] -= groups[table[:1]]

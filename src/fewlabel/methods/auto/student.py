@@ -52,9 +52,8 @@ class Students:
         rng: np.random.Generator,
     ) -> "Students":
         # The mix is fitted on rows that the students did not study, labelled by a draw from their beliefs.
-        studied, tested = np.split(
-            rng.permutation(len(probabilities))[:SAMPLE], [int(0.75 * min(len(probabilities), SAMPLE))]
-        )
+        sample = rng.permutation(len(probabilities))[:SAMPLE]
+        studied, tested = np.split(sample, [int(0.75 * len(sample))])
         drawn = (probabilities[tested].cumsum(axis=1)[:, :-1] < rng.random((len(tested), 1))).sum(axis=1)
         scores, spaces = [], []
         for view in views:
@@ -63,9 +62,8 @@ class Students:
                 view.wide[tested] @ slopes + intercepts,
                 _log(_around(view.neighbours, probabilities, tested)),
             ]
-            everyone = np.concatenate([studied, tested])
             spaces.append(
-                SpaceStudent(view.space, *_linear(view.wide[everyone], probabilities[everyone]), view.compact)
+                SpaceStudent(view.space, *_linear(view.wide[sample], probabilities[sample]), view.compact)
             )
         if graph is None:
             return cls(probabilities, tuple(spaces), _weights(scores, drawn), None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from fewlabel.data.features import Matrix
+from fewlabel.data.features import Matrix, source_column
 
 FLOOR = 0.05
 MOST_ROWS, MOST_COLUMNS = 20_000, 2_000
@@ -25,8 +25,8 @@ def screen_columns(points: Matrix, names: Sequence[str] = ()) -> np.ndarray | No
     correlation = sample.T @ sample / rows
     np.fill_diagonal(correlation, 1 + 1e-6)
     precision, explained = np.linalg.inv(correlation), np.empty(columns)
-    # The one-hot columns of a category, named "column = value", must not vouch for each other.
-    sources = np.array([name.partition(" = ")[0] for name in names] or range(columns))
+    # The one-hot columns of a category must not vouch for each other.
+    sources = np.array([source_column(name) for name in names] or range(columns))
     for source in np.unique(sources):
         own = sources == source
         explained[own] = 1 - np.diag(np.linalg.inv(precision[np.ix_(own, own)]))

@@ -139,7 +139,8 @@ class Trainer:
             )
             return with_structure(edges, None, None) if aware else edges
         assert given is not None
-        smoothed = None if points is None else smoothed_points(given, points)
+        needed = points is not None and (aware or options.edges == "union")
+        smoothed = smoothed_points(given, points) if needed else None
         if options.edges == "union":
             assert smoothed is not None
             edges = union_edges(given, points, smoothed, options.neighbours, device)
