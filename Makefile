@@ -24,7 +24,7 @@ benchmarks: .venv/peers
 .venv/dev: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --group dev --editable .
+	$(BIN)/python -m pip install --quiet --group dev --editable ".[ray]"
 	touch $@
 
 .venv/peers: .venv/dev

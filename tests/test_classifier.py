@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fewlabel import Classifier, InputError, classifier
+from fewlabel import Classifier, InputError
 
 EXEMPT = {
     "check_classifiers_classes": "It uses -1 as a class, which here marks an unlabelled row.",
@@ -37,7 +37,7 @@ def test_batches_of_new_rows_equal_one_pass(planted, monkeypatch):
     data = planted()
     model = Classifier(random_state=0).fit(data.x, data.y)
     whole = model.predict_proba(data.x)
-    monkeypatch.setattr(classifier, "PREDICTION_BATCH", 100)
+    monkeypatch.setattr("fewlabel.predicting.BATCH_ROWS", 100)
     assert np.allclose(model.predict_proba(data.x), whole, atol=1e-4)
 
 

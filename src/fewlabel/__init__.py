@@ -7,12 +7,23 @@ from fewlabel.errors import InputError
 
 if TYPE_CHECKING:
     from fewlabel.classifier import Classifier
+    from fewlabel.cluster import on_ray
+    from fewlabel.data.partitions import Partitions
     from fewlabel.graph import Graph
+    from fewlabel.progress import show_progress
+    from fewlabel.running.checkpoints import checkpoints
 
-__all__ = ["Classifier", "Graph", "InputError"]
+__all__ = ["Classifier", "Graph", "InputError", "Partitions", "checkpoints", "on_ray", "show_progress"]
 
 # These load on first use, because PyTorch and scikit-learn take seconds to import.
-_HOMES = {"Classifier": "fewlabel.classifier", "Graph": "fewlabel.graph"}
+_HOMES = {
+    "Classifier": "fewlabel.classifier",
+    "Graph": "fewlabel.graph",
+    "Partitions": "fewlabel.data.partitions",
+    "checkpoints": "fewlabel.running.checkpoints",
+    "on_ray": "fewlabel.cluster",
+    "show_progress": "fewlabel.progress",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -25,8 +25,8 @@ from fewlabel.methods import Auto, as_method, method_name
 from fewlabel.methods.base import Method, Problem
 from fewlabel.nn.training import choose_device
 from fewlabel.posing import pose, require_two_classes, with_hints
-
-PREDICTION_BATCH = 20_000
+from fewlabel.predicting import predict_rows
+from fewlabel.running.checkpoints import job
 
 
 class NoRowsError(InputError, AttributeError):
@@ -79,7 +79,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         problem, self.encoder_ = self._pose(X, labels, graph)
         problem = with_hints(problem, labels, validation, self.class_shares, suggested)
 
-        fit = method.fit(problem, seed)
+        with job(problem.content, method, seed):
+            fit = method.fit(problem, seed)
 
         self.label_distributions_, supported, self.guess_ = completed(problem, fit.probabilities)
         self.transduction_ = labels.classes[self.label_distributions_.argmax(axis=1)]
@@ -140,21 +141,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         links = None if graph is None else as_graph(graph, fitted + count)
         if self.encoder_ is None and links is None:
             raise InputError("This model was fitted on links alone, so new rows need links too.")
-        # Linked rows depend on each other, so only rows without links can go in batches.
-        whole = links is not None or count <= PREDICTION_BATCH
-        batches = [X] if whole else (_rows(X, start) for start in range(0, count, PREDICTION_BATCH))
-        parts, masks = [], []
-        for batch in batches:
-            features = None if self.encoder_ is None else self.encoder_.encode(batch)
-            parts.append(self.fit_.predictor.predict(features, links, device))
-            known = np.empty(0, bool) if links is None else self.label_source_ != "unsupported"
-            masks.append(
-                supported_rows(features, links, np.pad(known, (0, len(parts[-1]))) | self.blanks_known_)[
-                    len(known) :
-                ]
-            )
-        supported = np.concatenate(masks)
-        probabilities = filled(np.concatenate(parts), supported, self.guess_)
+        predicted, blank = predict_rows(self.encoder_, self.fit_.predictor, X, links, device)
+        known = np.empty(0, bool) if links is None else self.label_source_ != "unsupported"
+        supported = supported_rows(blank, links, np.pad(known, (0, count)) | self.blanks_known_)[len(known) :]
+        probabilities = filled(predicted, supported, self.guess_)
         source = np.where(supported, "predicted", "unsupported")
         return Labelled(self.classes_[probabilities.argmax(axis=1)], probabilities, source)
 
@@ -220,8 +210,3 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _pose(self, X: Any, labels: Labels, graph: Any) -> tuple[Problem, Encoder | None]:
         options = EncoderOptions(self.text_model, self.image_model, self.column_types)
         return pose(X, labels, graph, options, choose_device(self.device))
-
-
-def _rows(X: Any, start: int) -> Any:
-    sliceable = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
-    return sliceable[start : start + PREDICTION_BATCH]

@@ -8,9 +8,11 @@ import numpy as np
 
 from fewlabel.data.encoder import Encoder, EncoderOptions, count_rows, fit_encoder
 from fewlabel.data.labels import Labels
+from fewlabel.data.partitions import Partitions
 from fewlabel.errors import InputError
 from fewlabel.graph.convert import as_graph
 from fewlabel.methods.base import Problem
+from fewlabel.partitioned import fit_partitions
 
 
 def require_two_classes(labels: Labels) -> None:
@@ -33,7 +35,8 @@ def pose(
         )
     links = None if graph is None else as_graph(graph, size)
     links = links if links and links.edge_count else None
-    encoder, features = (None, None) if X is None else fit_encoder(X, options)
+    fit = fit_partitions if isinstance(X, Partitions) else fit_encoder
+    encoder, features = (None, None) if X is None else fit(X, options)
     if features is None and links is None:
         raise InputError("There is nothing to learn from: give at least one usable column, or links.")
     return Problem(

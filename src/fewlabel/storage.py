@@ -7,6 +7,7 @@ else for itself, so an object that is used twice is stored once. The last node i
 import dataclasses
 import datetime
 import decimal
+import hashlib
 import importlib
 import json
 import os
@@ -59,6 +60,17 @@ def load(path: str | os.PathLike[str], modules: Modules = None) -> dict[str, Any
         raise
     except Exception as error:  # Whatever fails, the content of the file is at fault.
         raise InputError(f"{path} is damaged, or is not a fewlabel model ({error!s:.100}).") from error
+
+
+def fingerprint(value: object) -> str:
+    """Differs whenever what a file would hold of `value` does."""
+    writer = _Writer()
+    writer.add((value,))
+    digest = hashlib.sha256(json.dumps(writer.nodes).encode())
+    for array in writer.arrays.values():
+        digest.update(array.dtype.str.encode())
+        digest.update(array.data)
+    return digest.hexdigest()[:32]
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> int:

@@ -25,6 +25,7 @@ def test_exact_search_finds_the_true_neighbours(form):
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_the_index_finds_nearly_all_of_them(form, monkeypatch):
     monkeypatch.setattr(neighbours, "EXACT_PAIRS", 0)
+    monkeypatch.setattr(neighbours, "FEW_ROWS", 0)
     found = nearest_others(form(POINTS), 5).positions
     assert np.mean([np.isin(own, true) for own, true in zip(found, true_neighbours(5), strict=True)]) > 0.97
 

@@ -166,8 +166,7 @@ def test_links_to_fitted_rows_help_new_rows(planted):
 
 @pytest.mark.parametrize("labels", [10, 200])
 def test_a_large_table_is_labelled_from_a_sample(labels, planted, monkeypatch):
-    for module in ("method", "sampling"):
-        monkeypatch.setattr(f"fewlabel.methods.auto.{module}.MOST_ROWS", 300)
+    monkeypatch.setattr("fewlabel.methods.auto.large.MOST_ROWS", 300)
     data = planted(size=900, gap=4, labels=labels)
     data.y[28] = 0
     model = fitted(data.x, data.y)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from fewlabel.cli.options import Settings, input_options, model_options
-from fewlabel.cli.terminal import progress_bars, say
+from fewlabel.cli.terminal import say
+from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources
 from fewlabel.errors import InputError
 from fewlabel.names import METHOD_NAMES
@@ -50,12 +51,12 @@ def evaluate(
         raise InputError(
             "--group decides which labels are hidden together, and --truth hides none. Give one."
         )
-    with progress_bars("Evaluating"):
+    with working("Evaluating", sources.ray):
         from fewlabel.cli.fitting import fit, load_labelled
         from fewlabel.data.files.load import load_answers
         from fewlabel.data.labels import as_typed
 
-        inputs = load_labelled(sources, settings)
+        inputs = load_labelled(sources, settings, group)
         notes, answers, groups = inputs.notes, None, None
         if truth:
             texts, answer_notes = load_answers(truth, sources, inputs)
@@ -84,7 +85,7 @@ def _groups(inputs: "Inputs", group: str) -> "pl.Series":
     from fewlabel.data.files.ids import id_keys
 
     table = inputs.table
-    name = find_columns([group], table.cells.columns, table.path.name)[0]
+    name = find_columns([group], table.columns, table.path.name)[0]
     if name == table.target:
         raise InputError(
             "--group names the column of labels. Name one that ties related rows, such as a customer."

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from fewlabel.cli.options import Settings, input_options, model_options
-from fewlabel.cli.terminal import progress_bars, say
+from fewlabel.cli.terminal import say
+from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources
 from fewlabel.errors import InputError
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 @model_options
 def explain(sources: Sources, settings: Settings, wanted: tuple[str, ...]) -> None:
     """Show the labelled rows and the neighbours that count most for a row's label."""
-    with progress_bars("Explaining"):
+    with working("Explaining", sources.ray):
         from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
 
         inputs = load_labelled(sources, settings)

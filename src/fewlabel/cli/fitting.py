@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from fewlabel.classifier import Classifier
 
 
-def load_labelled(sources: Sources, settings: Settings) -> Inputs:
-    inputs = load_inputs(sources, dict(settings.column))
+def load_labelled(sources: Sources, settings: Settings, group: str | None = None) -> Inputs:
+    inputs = load_inputs(sources, dict(settings.column), group=group)
     if inputs.table.target is None and not sources.labels:
         raise InputError(
             "Name the column of labels with --target, or a file of labels with --labels. "

@@ -14,7 +14,8 @@ from fewlabel.cli.options import (
     model_options,
     output_option,
 )
-from fewlabel.cli.terminal import progress_bars, say
+from fewlabel.cli.terminal import say
+from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources
 from fewlabel.errors import InputError
 
@@ -56,7 +57,7 @@ def label_file(
     save: Path | None = None,
     report: Path | None = None,
 ) -> "Classifier":
-    with progress_bars("Labelling"):
+    with working("Labelling", sources.ray):
         from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
@@ -81,11 +82,10 @@ def label_file(
                 save, {"id": inputs.table.id, "ids": [] if inputs.ids is None else inputs.ids.to_list()}
             )
             lines.append(f"Saved the model as {save}. It holds the encoded rows, so guard it like the data.")
-    say(lines)
-    if report:
-        with progress_bars("Writing the report"):
+        say(lines)
+        if report:
             from fewlabel.report import write_report
 
             write_report(model, report, row_cells(inputs), row_names(inputs), inputs.table.path.name)
-        say([f"Wrote {report}. It quotes some rows, so guard it like the data."])
+            say([f"Wrote {report}. It quotes some rows, so guard it like the data."])
     return model

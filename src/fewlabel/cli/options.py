@@ -114,6 +114,7 @@ _FILE_OPTIONS = (
     click.option(
         "--encoding", metavar="NAME", help="Of text files that are not UTF-8, UTF-16 or Windows-1252."
     ),
+    click.option("--ray", metavar="ADDRESS", help="Share the work on a running Ray cluster; auto finds it."),
 )
 new_rows_options = _grouped("sources", Sources, click.argument("table", type=PATH), *_FILE_OPTIONS)
 input_options = _grouped(

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from fewlabel.cli.options import PATH, Doubt, device_option, doubt_options, new_rows_options, output_option
-from fewlabel.cli.terminal import progress_bars, say
+from fewlabel.cli.terminal import say
+from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources
 
 
@@ -21,7 +22,7 @@ def predict(model_file: Path, sources: Sources, doubt: Doubt, output: Path | Non
 
     Links in --edges may join new rows to each other and to the rows that the model was fitted on.
     """
-    with progress_bars("Predicting"):
+    with working("Predicting", sources.ray):
         from fewlabel.classifier import Classifier
         from fewlabel.cli.results import with_doubt, write_labelled
         from fewlabel.cli.summary import describe_labels

@@ -7,7 +7,7 @@ import polars as pl
 
 from fewlabel.data.files.sheets import OUTPUT_COLUMNS
 from fewlabel.data.files.table import Table
-from fewlabel.data.files.write import with_columns, write_table
+from fewlabel.data.files.write import write_with_columns
 
 
 def with_doubt(source: np.ndarray, probabilities: np.ndarray, least: float) -> np.ndarray:
@@ -23,10 +23,9 @@ def write_labelled(
     labels = pl.Series(classes.tolist(), strict=False).gather(probabilities.argmax(axis=1))
     confidence = pl.Series(probabilities.max(axis=1).round(4))
     columns = [labels.scatter(blank, None), confidence.scatter(unsupported, None), pl.Series(source)]
-    cells = with_columns(table.cells, pl.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True))))
-    protected = write_table(cells, path, table.dialect)
-    lines = [f"Wrote {path}, with the columns {', '.join(cells.columns[-len(OUTPUT_COLUMNS) :])}."]
-    return lines + describe_protected(protected)
+    added = pl.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True)))
+    names, protected = write_with_columns(table, added, path)
+    return [f"Wrote {path}, with the columns {', '.join(names)}.", *describe_protected(protected)]
 
 
 def describe_protected(count: int) -> list[str]:

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from fewlabel.cli.options import PATH, Settings, command_line, input_options, model_options
-from fewlabel.cli.terminal import progress_bars, say
+from fewlabel.cli.terminal import say
+from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources
 from fewlabel.errors import InputError
 
@@ -23,17 +24,18 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
 
     Fill it in, and pass it to any command with --labels. TABLE needs no labels to start with.
     """
-    with progress_bars("Choosing rows"):
+    with working("Choosing rows", sources.ray):
         from fewlabel.cli.fitting import fit
         from fewlabel.cli.results import describe_protected
         from fewlabel.data.files.load import load_inputs
-        from fewlabel.data.files.sheets import choose_sheet, make_sheet
+        from fewlabel.data.files.sheets import choose_sheet, make_sheet, require_keys
         from fewlabel.data.files.write import check_fits, write_table
         from fewlabel.data.labels import encode_labels
 
         path = choose_sheet(output, sources)
         inputs = load_inputs(sources, dict(settings.column), new_target=True)
         table, target = inputs.table, sources.target or inputs.table.target or "label"
+        require_keys(table)
         check_fits(table.keep(slice(count)), path, 3)
         if None not in inputs.y:
             raise InputError("Every row has a label already. `fewlabel label` lists those that look wrong.")

@@ -8,6 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from fewlabel.data.columns.guess import guess_type
+from fewlabel.data.columns.names import named_safely
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from fewlabel.data.features import Block, Features, Matrix
@@ -24,6 +25,7 @@ __all__ = [
     "EncoderOptions",
     "count_rows",
     "fit_encoder",
+    "fit_without_encoding",
 ]
 
 
@@ -84,6 +86,13 @@ def fit_encoder(X: Any, options: EncoderOptions) -> tuple[Encoder, Features | No
     return Encoder(rows.shape[1:], None, readings, scaler), features
 
 
+def fit_without_encoding(frame: pl.DataFrame, options: EncoderOptions) -> Encoder | None:
+    """None where no usable column remains."""
+    table = fit_table(named_safely(frame), options)[0]
+    usable = len(table.numbers.kept) or table.parts
+    return Encoder((frame.width,), tuple(frame.columns), table.readings, table) if usable else None
+
+
 def _fit_frame(X: Any, frame: pl.DataFrame, options: EncoderOptions) -> tuple[Encoder, Features | None]:
     check_limit(frame.width, MAX_COLUMNS, "columns")
     if not frame.width:
@@ -91,7 +100,8 @@ def _fit_frame(X: Any, frame: pl.DataFrame, options: EncoderOptions) -> tuple[En
     is_list = not is_frame(X) and frame.dtypes == [pl.String]
     if is_list and not options.column_types and guess_type(frame.to_series())[0] != "image":
         options = replace(options, column_types={frame.columns[0]: "text"})
-    table, blocks = fit_table(frame, options)
+    table, encode = fit_table(frame, options)
+    blocks = encode()
     named = is_frame(X) and all(isinstance(name, str) for name in X.columns)
     encoder = Encoder((frame.width,), tuple(X.columns) if named else None, table.readings, table)
     return encoder, Features(tuple(blocks)) if blocks else None

@@ -85,7 +85,12 @@ def flatten(values: Matrix) -> Matrix:
 
 
 def zero_rows(matrix: Matrix) -> np.ndarray:
-    return (matrix != 0).sum(axis=1) == 0
+    if not isinstance(matrix, np.ndarray):
+        return (matrix != 0).sum(axis=1) == 0
+    # The first column settles nearly every row, without a pass over the rest.
+    zero = matrix[:, 0] == 0
+    zero[zero] = ~matrix[zero].any(axis=1)
+    return zero
 
 
 def source_column(feature: str) -> str:

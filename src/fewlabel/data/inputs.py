@@ -41,6 +41,8 @@ def as_rows(X: Any) -> Rows:
         return _from_pandas(X)
     if sparse.issparse(X):
         return sparse.csr_array(_checked(X))
+    if isinstance(X, np.memmap) and X.ndim == 2 and X.dtype.kind in "fiu" and X.size:
+        return np.asarray(X)  # Converting its type would read it all into memory.
     items = X.to_list() if hasattr(X, "to_list") else X
     if isinstance(items, list | tuple) and (
         any(map(_is_text_or_image, items[:1000])) or all(item is None for item in items)

@@ -28,13 +28,17 @@ class Labels:
 
     def code(self, y: Any, unknown: int | None = None) -> np.ndarray:
         """Code other labels by these classes. Any other class is an error, or gets the code `unknown`."""
-        return _code(_values(y), self.classes.tolist(), unknown)
+        values, places = _values(y)
+        return _code(values, self.classes.tolist(), unknown)[places]
 
 
 def encode_labels(y: Any) -> Labels:
-    values = _values(y)
-    counts = Counter(value for value in values if value is not None)
-    _check_classes(counts, len(values))
+    values, places = _values(y)
+    counts = Counter[Any]()
+    for value, count in zip(values, np.bincount(places).tolist(), strict=True):
+        counts[value] += count
+    del counts[None]
+    _check_classes(counts, len(places))
     spellings = defaultdict(list)
     for value, _ in counts.most_common():
         spellings[class_key(value)].append(value)
@@ -42,7 +46,7 @@ def encode_labels(y: Any) -> Labels:
     names = {key: own[0].strip() if isinstance(own[0], str) else own[0] for key, own in spellings.items()}
     merged = {own: names[class_key(own)] for own in counts if own != names[class_key(own)]}
     classes = sorted(names.values(), key=lambda name: (isinstance(name, str), name))
-    return Labels(_as_array(classes, like=y), _code(values, classes), merged)
+    return Labels(_as_array(classes, like=y), _code(values, classes)[places], merged)
 
 
 def class_key(value: Hashable) -> Hashable:
@@ -59,8 +63,8 @@ def as_typed(texts: Sequence[str | None], y: Sequence[Any]) -> list[Any]:
     return [labels.get(class_key(text), text) for text in texts]
 
 
-def _values(y: Any) -> list[Any]:
-    """One Python value a row, and None where the row has no label."""
+def _values(y: Any) -> tuple[list[Any], np.ndarray]:
+    """The Python values in y, with None for no label; and each row's place among them."""
     if y is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")
     if sparse.issparse(y):
@@ -74,13 +78,25 @@ def _values(y: Any) -> list[Any]:
         raise InputError(f"y must hold a label or a blank for each row, not the single value {y!r}.")
     if array.ndim > 1 and array.shape[1:] != (1,):
         raise InputError(f"y has shape {array.shape}: {SEVERAL_LABELS}")
-    values = (column_or_1d(array, warn=True) if array.ndim > 1 else array).tolist()
+    values, places = _distinct(column_or_1d(array, warn=True) if array.ndim > 1 else array)
     values = [value if value is None else _plain(value) for value in values]
     if None in values:
-        return values
+        return values, places
     # Without blanks, -1 marks them as in scikit-learn. NumPy makes it text beside class names.
     marker = "-1" if array.dtype.kind == "U" else -1
-    return [None if value == marker else value for value in values]
+    return [None if value == marker else value for value in values], places
+
+
+def _distinct(array: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    if array.dtype.kind in "iufb":
+        values = np.unique(array)
+        return values.tolist(), values.searchsorted(array)
+    cells = array.tolist()
+    try:
+        places = {value: place for place, value in enumerate(dict.fromkeys(cells))}
+    except TypeError:  # A list of labels, which `_plain` will name.
+        return cells, np.arange(len(cells))
+    return list(places), np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
 
 
 def _plain(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """The encoder of data frames: each column goes to the part that suits its type."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -56,7 +57,8 @@ class TableEncoder:
         return blocks + [block for part in self.parts for block in part.encode(frame)]
 
 
-def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncoder, list[Block]]:
+def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncoder, Callable[[], list[Block]]]:
+    """The encoder, and a function that encodes `frame` without parsing it again."""
     types = _given_types(options.column_types or {}, frame.columns)
     frame, readings = read_columns(frame, types)
     values, names = _numeric(frame, readings)
@@ -76,7 +78,7 @@ def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncode
         parts += [fit(frame[name], f" in {name}" if several else "", model) for name in by_type[kind]]
     parts += [fit_vectors(frame[name]) for name in by_type["vector"]]
     encoder = TableEncoder(tuple(readings), numbers, tuple(parts))
-    return encoder, encoder.encode_parsed(frame, values, names)
+    return encoder, partial(encoder.encode_parsed, frame, values, names)
 
 
 def _given_types(types: Mapping[str, str], columns: list[str]) -> dict[str, str]:

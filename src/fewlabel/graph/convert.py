@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fewlabel.errors import InputError
 from fewlabel.graph.graph import Graph
+from fewlabel.graph.sparse import index_type
 
 
 def as_graph(links: Any, size: int) -> Graph:
@@ -16,22 +17,43 @@ def as_graph(links: Any, size: int) -> Graph:
     if isinstance(links, Graph):
         _check_shape(links.adjacency.shape, size)
         return links
+    if (ready := _ready_adjacency(links, size)) is not None:
+        return Graph(ready)
     pairs, weights = _edge_list(links, size)
-    if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
-        edge = bad.argmax()
-        raise InputError(f"Edge {edge} has weight {weights[edge]}; weights must be finite and not negative.")
-    if (bad := ~((pairs >= 0) & (pairs < size) & (pairs == np.floor(pairs))).all(axis=1)).any():
-        edge = bad.argmax()
+    whole = pairs.dtype.kind in "iu" or (pairs == np.floor(pairs)).all()
+    if not (whole and pairs.min(initial=0) >= 0 and pairs.max(initial=0) < size):
+        edge = ((pairs >= 0) & (pairs < size) & (pairs == np.floor(pairs))).all(axis=1).argmin()
         raise InputError(
             f"Edge {edge} joins {pairs[edge, 0]:g} and {pairs[edge, 1]:g}; "
             f"its ends must be row positions from 0 to {size - 1}."
         )
+    if weights is None or (weights == 1).all():
+        return Graph.from_edges(pairs, size)
+    if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
+        edge = bad.argmax()
+        raise InputError(f"Edge {edge} has weight {weights[edge]}; weights must be finite and not negative.")
     # Only ratios matter, and single precision cannot hold every unit.
     largest = weights.max(initial=0) or 1
     return Graph.from_edges(pairs, size, weights if 1e-6 < largest < 1e6 else weights / largest)
 
 
-def _edge_list(links: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _ready_adjacency(links: Any, size: int) -> sparse.csr_array | None:
+    """A copy of a CSR matrix that is already what a `Graph` holds, which spares sorting its edges."""
+    if not (sparse.issparse(links) and links.format == "csr" and links.shape == (size, size) and links.nnz):
+        return None
+    if not (links.has_canonical_format and 1e-6 < links.data.min() <= links.data.max() < 1e6):
+        return None
+    kind = index_type(max(size, links.nnz))
+    places = (part.astype(kind, copy=False) for part in (links.indices, links.indptr))
+    given = sparse.csr_array((links.data.astype(np.float32, copy=False), *places), links.shape)
+    turned = given.T.tocsr()
+    same = all(
+        np.array_equal(getattr(given, name), getattr(turned, name)) for name in ("indptr", "indices", "data")
+    )
+    return turned if same and not turned.diagonal().any() else None
+
+
+def _edge_list(links: Any, size: int) -> tuple[np.ndarray, np.ndarray | None]:
     if sparse.issparse(links):
         _check_shape(links.shape, size)
         entries = sparse.coo_array(links)
@@ -41,7 +63,8 @@ def _edge_list(links: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
     elif isinstance(links, torch.Tensor):
         links = links.cpu().T if len(links) == 2 else links.cpu()
     try:
-        table = np.asarray(links, dtype=np.float64)
+        table = np.asarray(links)
+        table = table if table.dtype.kind in "iuf" else np.asarray(links, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"Edges must hold row positions, with an optional weight: {error}") from error
     if table.size == 0:
@@ -53,7 +76,7 @@ def _edge_list(links: Any, size: int) -> tuple[np.ndarray, np.ndarray]:
             f"Edges must have two columns, or three with weights, not the shape {table.shape}. "
             "Pass an adjacency matrix as a SciPy sparse matrix."
         )
-    return table[:, :2], table[:, 2] if table.shape[1] == 3 else np.ones(len(table))
+    return table[:, :2], table[:, 2] if table.shape[1] == 3 else None
 
 
 def _networkx_edges(graph: Any, size: int) -> list[tuple[int, int, float]]:

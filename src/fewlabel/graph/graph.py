@@ -5,7 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+
+from fewlabel.graph.components import components
+from fewlabel.graph.sparse import index_type
+from fewlabel.running.tasks import slices
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,16 +23,22 @@ class Graph:
     @classmethod
     def from_edges(cls, pairs: np.ndarray, size: int, weights: np.ndarray | None = None) -> "Graph":
         """Direction, repeats and self loops are ignored; of two weights for a pair, the larger stands."""
-        weights = np.ones(len(pairs), np.float32) if weights is None else weights.astype(np.float32)
-        low, high = np.minimum(*pairs.T).astype(np.int64), np.maximum(*pairs.T).astype(np.int64)
-        kept = (low != high) & (weights > 0)
-        keys, weights = (low * size + high)[kept], weights[kept]
-        order = np.argsort(keys)
-        keys = keys[order]
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        largest = np.maximum.reduceat(weights[order], firsts)
-        upper = sparse.csr_array((largest, np.divmod(keys[firsts], size)), shape=(size, size))
-        return cls(upper + upper.T)
+        heads, tails = pairs.astype(np.int64, copy=False).T
+        weights = None if weights is None else weights.astype(np.float32)
+        kept = heads != tails if weights is None else (heads != tails) & (weights > 0)
+        keys = np.concatenate([(heads << 32 | tails)[kept], (tails << 32 | heads)[kept]])
+        if weights is None:  # Sorting the keys alone is several times as quick.
+            keys.sort()
+            keys = keys[_firsts(keys)]
+            largest = np.ones(len(keys), np.float32)
+        else:
+            order = np.argsort(keys)
+            firsts = np.flatnonzero(_firsts(keys := keys[order]))
+            keys, largest = keys[firsts], np.maximum.reduceat(np.tile(weights[kept], 2)[order], firsts)
+        kind = index_type(max(size, len(keys)))
+        offsets = keys.searchsorted(np.arange(size + 1) << 32).astype(kind)
+        keys &= 2**32 - 1
+        return cls(sparse.csr_array((largest, keys.astype(kind), offsets), shape=(size, size)))
 
     @property
     def size(self) -> int:
@@ -46,7 +55,9 @@ class Graph:
     @cached_property
     def degrees(self) -> np.ndarray:
         """The summed absolute weight at each node."""
-        return abs(self.adjacency).sum(axis=1)
+        return (self.adjacency if self.adjacency.data.min(initial=0) >= 0 else abs(self.adjacency)).sum(
+            axis=1
+        )
 
     @cached_property
     def heads(self) -> np.ndarray:
@@ -73,8 +84,7 @@ class Graph:
 
     @cached_property
     def components(self) -> np.ndarray:
-        # On a symmetric matrix strong components are the ordinary ones, and SciPy skips a transpose.
-        return connected_components(self.adjacency, connection="strong")[1]
+        return components(self.adjacency)
 
     @cached_property
     def _upper(self) -> np.ndarray:
@@ -82,11 +92,12 @@ class Graph:
 
     def reaches(self, rows: np.ndarray) -> np.ndarray:
         """Whether a path leads from each node to one of `rows`."""
-        return np.isin(self.components, self.components[rows])
+        return np.bincount(self.components[rows], minlength=self.size)[self.components] > 0
 
     def agreement(self, probabilities: np.ndarray) -> np.ndarray:
         """For each edge, the chance that its ends share a class."""
-        return np.einsum("ij,ij->i", *(probabilities[end] for end in self.edges.T))
+        blocks = (self.edges[part].T for part in slices(self.edge_count, 2**18 // probabilities.shape[1]))
+        return np.concatenate([np.einsum("ij,ij->i", *probabilities.take(ends, axis=0)) for ends in blocks])
 
     def reweighted(self, weights: np.ndarray) -> "Graph":
         """The same edges with new weights; those that get zero are dropped."""
@@ -106,13 +117,14 @@ class Graph:
 
     def levelled(self) -> "Graph":
         """Rescaled so that the average edge weighs 1."""
-        return Graph(self.adjacency * (1 / self.mean_weight))
+        return self if self.mean_weight == 1 else Graph(self.adjacency * (1 / self.mean_weight))
 
     def divided(self, totals: np.ndarray) -> sparse.csr_array:
         """The adjacency with each row divided by its total; by `degrees`, that is a random walk."""
         matrix = self.adjacency
         return sparse.csr_array(
-            (matrix.data / totals[self.heads], matrix.indices, matrix.indptr), matrix.shape
+            (matrix.data / np.repeat(totals, np.diff(matrix.indptr)), matrix.indices, matrix.indptr),
+            matrix.shape,
         )
 
     def normalised(self, loop: float = 0.0) -> sparse.csr_array:
@@ -122,5 +134,15 @@ class Graph:
             matrix = matrix + sparse.diags_array(np.full(self.size, loop, np.float32), format="csr")
             degrees = degrees + loop
         scale = np.where(degrees > 0, degrees, 1) ** -0.5
-        values = matrix.data * np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
+        values = np.repeat(scale, np.diff(matrix.indptr))
+        values *= matrix.data
+        for part in slices(len(values), 2**16):  # NumPy widens 32-bit indices first, so they go in pieces.
+            values[part] *= scale.take(matrix.indices[part])
         return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def _firsts(ordered: np.ndarray) -> np.ndarray:
+    """Marks the first of each run of equal values."""
+    firsts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=firsts[1:])
+    return firsts

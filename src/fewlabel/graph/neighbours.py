@@ -1,20 +1,21 @@
 """Nearest neighbours by Euclidean distance, and the graph that joins them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import Tensor
 
 from fewlabel.data.features import Matrix
+from fewlabel.graph.cells import Cells
+from fewlabel.graph.exact import closest, middle, moved, pair_distances, squared_norms
 from fewlabel.graph.graph import Graph
-from fewlabel.graph.reduce import principal_axes
-from fewlabel.graph.sparse import to_torch
+from fewlabel.graph.reduce import principal_axes, project
+from fewlabel.graph.sparse import index_type
+from fewlabel.running.tasks import run_each
 
 EXACT_PAIRS = 25_000**2
-BLOCK_ENTRIES = 2**21
-GROUP = 32
+FEW_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,9 @@ class Neighbours:
     def matrix(self, points: int, sharpness: float = 4.0) -> sparse.csr_array:
         """The affinities as a queries x points matrix."""
         queries, k = self.positions.shape
-        parts = (self.affinities(sharpness).ravel(), self.positions.ravel(), np.arange(queries + 1) * k)
-        return sparse.csr_array(parts, shape=(queries, points), copy=True)
+        kind = index_type(max(points, 2 * queries * k))
+        places = self.positions.astype(kind).ravel(), np.arange(queries + 1, dtype=kind) * k
+        return sparse.csr_array((self.affinities(sharpness).ravel(), *places), shape=(queries, points))
 
     def graph(self, sharpness: float = 4.0) -> Graph:
         directed = self.matrix(len(self.positions), sharpness)
@@ -60,84 +62,88 @@ def nearest_others(points: Matrix, k: int, device: str = "cpu") -> Neighbours:
 
 
 def nearest(queries: Matrix, points: Matrix, k: int, device: str = "cpu") -> Neighbours:
-    """Exact up to `EXACT_PAIRS` pairs, and approximate beyond."""
+    return Search(points).nearest(queries, k, device)
+
+
+class Search:
+    """Exact up to `EXACT_PAIRS` pairs, and approximate beyond. Later searches reuse the index."""
+
+    def __init__(self, points: Matrix) -> None:
+        self.filled: np.ndarray | None = None
+        self._index: tuple[Cells, np.ndarray | None] | None = None
+        if isinstance(points, np.ndarray):
+            self.points = np.ascontiguousarray(points)
+        else:
+            self.filled = np.flatnonzero(squared_norms(points))
+            self.points = points if len(self.filled) == points.shape[0] else points[self.filled]
+
+    def nearest(self, queries: Matrix, k: int, device: str) -> Neighbours:
+        count, size = queries.shape[0], self.points.shape[0]
+        if not size:
+            return Neighbours(np.zeros((count, 1), np.int64), np.full((count, 1), np.inf))
+        queries = np.ascontiguousarray(queries) if self.filled is None else queries
+        # An index pays only where there are many of both.
+        few = min(count, size) <= FEW_ROWS
+        search = self._exact if few or count * size <= EXACT_PAIRS else self._approximate
+        found = search(queries, min(k, size), device)
+        if self.filled is None:
+            return found
+        found.distances[squared_norms(queries) == 0] = np.inf
+        return Neighbours(self.filled[found.positions], found.distances)
+
+    def _exact(self, queries: Matrix, k: int, device: str) -> Neighbours:
+        if self.filled is not None:
+            return _ranked(queries, self.points, closest(queries, self.points, k, device), k)
+        origin = middle(self.points)
+        return _ranked(
+            queries, self.points, closest(moved(queries, origin), moved(self.points, origin), k, device), k
+        )
+
+    def _approximate(self, queries: Matrix, k: int, device: str) -> Neighbours:
+        cells, axes = self._index = self._index or _index(self.points, device)
+        dense = (
+            cells.points if queries is self.points else queries if axes is None else project(queries, axes)
+        )
+        # A projection only proposes neighbours, so it proposes more.
+        proposed = k if axes is None else min(4 * k, len(cells.points))
+        shards = cells.shards(dense, proposed, device)
+        task = partial(_search_shard, cells, dense, queries, self.points, proposed, k, device)
+        found = Neighbours(np.empty((len(dense), k), np.int64), np.empty((len(dense), k), np.float32))
+        for (rows, _), own in zip(shards, run_each(task, shards, "Finding neighbours"), strict=True):
+            found.positions[rows], found.distances[rows] = own.positions, own.distances
+        return found
+
+
+def _index(points: Matrix, device: str) -> tuple[Cells, np.ndarray | None]:
+    """Cells need dense rows, so sparse ones are projected on these axes."""
     if isinstance(points, np.ndarray):
-        # Distances come from dot products, which a shared offset would swamp.
-        centre = points.mean(axis=0, dtype=np.float64)
-        queries, points = ((part - centre).astype(np.float32) for part in (queries, points))
-        return _search(queries, points, min(k, len(points)), device)
-    filled = np.flatnonzero(_squared_norms(points))
-    if not len(filled):
-        return Neighbours(np.zeros((queries.shape[0], 1), np.int64), np.full((queries.shape[0], 1), np.inf))
-    found = _search(queries, points[filled], min(k, len(filled)), device)
-    found.distances[_squared_norms(queries) == 0] = np.inf
-    return Neighbours(filled[found.positions], found.distances)
+        return Cells.of(points, device), None
+    axes = principal_axes(points[:: points.shape[0] // 50_000 + 1], 128)
+    return Cells.of(project(points, axes), device), axes
 
 
-def _search(queries: Matrix, points: Matrix, k: int, device: str) -> Neighbours:
-    """Finds candidates by dot products, then ranks them by distances that rounding has not blurred."""
-    if queries.shape[0] * points.shape[0] <= EXACT_PAIRS:
-        candidates = _exact(queries, points, k, device)
-    elif isinstance(points, np.ndarray):
-        candidates = _indexed(queries, points, k)
-    else:
-        # The index needs dense rows, so it works on a projection and proposes more.
-        axes = principal_axes(points, 128)
-        candidates = _indexed(queries @ axes, points @ axes, min(4 * k, points.shape[0]))
+def _search_shard(
+    cells: Cells,
+    dense: np.ndarray,
+    queries: Matrix,
+    points: Matrix,
+    proposed: int,
+    k: int,
+    device: str,
+    shard: tuple[np.ndarray, np.ndarray],
+) -> Neighbours:
+    rows, probes = shard
+    asked = dense[rows]
+    candidates = cells.search(asked, probes, proposed, device)
+    if (short := (candidates < 0).any(axis=1)).any():
+        candidates[short] = Search(cells.points)._exact(asked[short], proposed, device).positions
+    return _ranked(asked if queries is dense else queries[rows], points, candidates, k)
+
+
+def _ranked(queries: Matrix, points: Matrix, candidates: np.ndarray, k: int) -> Neighbours:
+    """The best `k` candidates, by distances that rounding has not blurred."""
     owners = np.repeat(np.arange(len(candidates)), candidates.shape[1])
     distances = pair_distances(queries, points, np.column_stack([owners, candidates.ravel()]))
     distances = distances.reshape(candidates.shape)
     order = np.argsort(distances, axis=1, kind="stable")[:, :k]
     return Neighbours(np.take_along_axis(candidates, order, 1), np.take_along_axis(distances, order, 1))
-
-
-def pair_distances(left: Matrix, right: Matrix, pairs: np.ndarray) -> np.ndarray:
-    """The squared distance from `left[i]` to `right[j]` for each pair (i, j)."""
-    width = left.shape[1] if isinstance(left, np.ndarray) else left.nnz // left.shape[0] + 1
-    blocks = np.array_split(pairs, len(pairs) * width // BLOCK_ENTRIES + 1)
-    return np.concatenate([_squared_norms(left[block[:, 0]] - right[block[:, 1]]) for block in blocks])
-
-
-def _squared_norms(rows: Matrix) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows) if isinstance(rows, np.ndarray) else (rows * rows).sum(axis=1)
-
-
-def _exact(queries: Matrix, points: Matrix, k: int, device: str) -> np.ndarray:
-    stored = to_torch(points, device)
-    halves = torch.as_tensor(_squared_norms(points) / 2, device=device)[:, None]
-    step = max(32, BLOCK_ENTRIES // max(points.shape))
-    found = []
-    for start in range(0, queries.shape[0], step):
-        block = queries[start : start + step]
-        dense = torch.as_tensor(block if isinstance(block, np.ndarray) else block.toarray(), device=device)
-        found.append(_largest((stored @ dense.T).sub_(halves), k))
-    return torch.cat(found).cpu().numpy()
-
-
-def _largest(scores: Tensor, k: int) -> Tensor:
-    """Where the top `k` of each column are. They lie in the `k` groups with the largest maxima."""
-    size, columns = scores.shape
-    groups = size // GROUP
-    if groups < 2 * k:
-        return scores.T.topk(k).indices
-    best = scores[: groups * GROUP].view(GROUP, groups, columns).amax(dim=0).T.topk(k, sorted=False).indices
-    members = best[:, :, None] + groups * torch.arange(GROUP, device=scores.device)
-    rest = torch.arange(groups * GROUP, size, device=scores.device).expand(columns, -1)
-    candidates = torch.cat([members.flatten(1), rest], dim=1)
-    return candidates.gather(1, scores.T.gather(1, candidates).topk(k, sorted=False).indices)
-
-
-def _indexed(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
-    import faiss
-
-    cells = max(1, min(int(len(points) ** 0.5), len(points) // 40))
-    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(points.shape[1]), points.shape[1], cells)
-    index.cp.max_points_per_centroid = 64
-    index.train(points)
-    index.add(points)
-    index.nprobe = 12
-    positions = index.search(queries, k)[1]
-    # A query whose cells hold fewer than k points comes back short.
-    if (short := (positions < 0).any(axis=1)).any():
-        positions[short] = _exact(queries[short], points, k, "cpu")
-    return positions

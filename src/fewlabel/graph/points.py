@@ -18,6 +18,12 @@ def with_unit_counts(features: Features) -> Features:
     return Features(tuple(blocks))
 
 
+def centred_units(points: np.ndarray) -> np.ndarray:
+    units = unit_rows(points)
+    units -= units.mean(axis=0)
+    return units
+
+
 def unit_rows(matrix: Matrix) -> Matrix:
     lengths = np.sqrt((matrix * matrix).sum(axis=1))
     scale = 1 / np.where(lengths > 0, lengths, 1)

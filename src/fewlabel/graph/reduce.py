@@ -27,3 +27,7 @@ def principal_axes(matrix: Matrix, count: int, passes: int = 3) -> np.ndarray:
     scores = projected(basis)
     rotation = torch.linalg.eigh((scores.T @ scores).double()).eigenvectors.flip(1)[:, :count]
     return (basis @ rotation.float()).numpy()
+
+
+def project(matrix: Matrix, axes: np.ndarray) -> np.ndarray:
+    return (to_torch(matrix) @ torch.tensor(axes)).numpy()

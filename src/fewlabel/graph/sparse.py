@@ -22,9 +22,9 @@ class Pattern:
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device | str) -> "Pattern":
-        kind = torch.int32 if matrix.nnz < 2**31 else torch.int64
+        kind = index_type(max(matrix.nnz, *matrix.shape))
         offsets, columns = (
-            torch.tensor(a, dtype=kind, device=device) for a in (matrix.indptr, matrix.indices)
+            as_tensor(a.astype(kind, copy=False), device) for a in (matrix.indptr, matrix.indices)
         )
         return cls(offsets, columns, matrix.shape)
 
@@ -57,7 +57,7 @@ class Sparse:
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device | str = "cpu") -> "Sparse":
-        return cls(Pattern.of(matrix, device), torch.tensor(matrix.data, device=device))
+        return cls(Pattern.of(matrix, device), as_tensor(matrix.data, device))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -107,6 +107,18 @@ class _DenseGradient(torch.autograd.Function):
 
 
 def to_torch(matrix: np.ndarray | sparse.csr_array, device: torch.device | str = "cpu") -> Tensor | Sparse:
-    if isinstance(matrix, np.ndarray):
-        return torch.as_tensor(np.require(matrix, requirements=["C", "W"]), device=device)
-    return Sparse.of(matrix, device)
+    return as_tensor(matrix, device) if isinstance(matrix, np.ndarray) else Sparse.of(matrix, device)
+
+
+def as_tensor(array: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
+    """On the CPU it shares the array's memory where it can, so it must not be changed in place."""
+    return torch.as_tensor(np.require(array, requirements=["C", "W"]), device=device)
+
+
+def index_type(largest: int) -> type[np.signedinteger]:
+    return np.int32 if largest < 2**31 else np.int64
+
+
+def places_in_groups(sizes: np.ndarray) -> np.ndarray:
+    """Each item's place in its group, for groups of these sizes laid end to end."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

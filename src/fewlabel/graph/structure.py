@@ -6,9 +6,10 @@ from scipy import sparse
 
 from fewlabel.data.features import Matrix
 from fewlabel.graph.diffusion import unroll
+from fewlabel.graph.exact import pair_distances
 from fewlabel.graph.graph import Graph
-from fewlabel.graph.neighbours import pair_distances
-from fewlabel.graph.points import unit_rows
+from fewlabel.graph.points import centred_units, unit_rows
+from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.sparse import Sparse
 
 
@@ -30,8 +31,20 @@ def smooth(
     return unroll(matrix, keep, torch.as_tensor((1 - keep) * values), steps).numpy()
 
 
+def link_points(graph: Graph) -> np.ndarray:
+    """A stand-in for features: each row is described by whom it links to. Edges should weigh about 1."""
+    members = unit_rows(graph.normalised(loop=1))
+    points = centred_units(project(members, principal_axes(members, 64 if graph.size < 200_000 else 32)))
+    points[graph.degrees == 0] = 0
+    return points
+
+
+def smoothed_link_points(graph: Graph) -> np.ndarray:
+    return centred_units(smooth(graph, link_points(graph), keep=0.9, steps=10))
+
+
 def cosines(points: Matrix, pairs: np.ndarray) -> np.ndarray:
     """The cosine similarity of each pair of rows; 0 where either is all zero."""
     units = unit_rows(points)
-    lengths = np.asarray((units * units).sum(axis=1))[pairs].sum(axis=1)
-    return (lengths - pair_distances(units, units, pairs)) / 2
+    lengths = np.asarray((units * units).sum(axis=1))
+    return (lengths[pairs[:, 0]] + lengths[pairs[:, 1]] - pair_distances(units, units, pairs)) / 2

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +15,8 @@ from fewlabel.insight.intervals import FOLD_WIDENING, Scores, score
 from fewlabel.insight.support import completed
 from fewlabel.methods.base import Method, Problem
 from fewlabel.methods.folds import deal_folds
-from fewlabel.progress import track
+from fewlabel.running.checkpoints import job
+from fewlabel.running.tasks import run_each
 
 WIDEST_USEFUL = 0.3
 FEW_PATTERNS = 24
@@ -69,14 +72,16 @@ def cross_validate(
     members, firsts = np.unique(together[scored], return_index=True)
     fold_of = np.full(together.max() + 1, -1)
     fold_of[members] = deal_folds(truth[firsts], folds, np.random.default_rng(seed))
-    name = baseline_name(problem)
-    predictions = {own: np.zeros((len(rows), problem.classes)) for own in (*methods, name)}
-    for fold in track(range(fold_of.max() + 1), "Evaluating"):
-        hidden, labels = fold_of[together] == fold, problem.labels.copy()
-        labels[labelled[hidden]] = -1
-        rest, kept = _without_absent_classes(replace(problem, labels=labels, validation=None))
-        for own, probabilities in _predictions(rest, methods, seed).items():
-            predictions[own][np.ix_(hidden[scored], kept)] = probabilities[rows[hidden[scored]]]
+    contenders, hidden_in = _with_baseline(problem, methods), fold_of[together]
+    predictions = {own: np.zeros((len(rows), problem.classes)) for own in contenders}
+    turns = list(product(range(fold_of.max() + 1), contenders))
+    trials = [(contenders[own], labelled[hidden_in == fold]) for fold, own in turns]
+    with job((problem.content, hidden_in), methods, seed):
+        results = run_each(
+            partial(_hide_and_predict, replace(problem, validation=None), seed), trials, "Evaluating"
+        )
+        for (fold, own), probabilities in zip(turns, results, strict=True):
+            predictions[own][hidden_in[scored] == fold] = probabilities[scored[hidden_in == fold]]
 
     counts, weights = np.bincount(truth, minlength=problem.classes), np.ones(len(rows))
     if counts.min() == counts.max() >= 3:
@@ -106,41 +111,49 @@ def against_truth(
         notes.append(f"{unknown:,} answers name classes that have no label, and count as errors.")
     if not len(rows):
         return Evaluation({}, rows, truth, probabilities[rows], ("No answer is for an unlabelled row.",))
-    predictions = {name: probabilities, **_predictions(problem, methods, seed)}
+    contenders = _with_baseline(problem, methods)
+    with job((problem.content, rows), methods, seed):
+        results = run_each(partial(_predict, problem, seed, rows), list(contenders.values()), "Evaluating")
+        predictions = {name: probabilities[rows], **dict(zip(contenders, results, strict=True))}
     classes, alone = problem.classes + bool(unknown), np.arange(len(rows))
     scores = {
-        own: score(truth, p[rows].argmax(axis=1), classes, np.ones(len(rows)), alone, 1)
+        own: score(truth, p.argmax(axis=1), classes, np.ones(len(rows)), alone, 1)
         for own, p in predictions.items()
     }
     return Evaluation(scores, rows, truth, probabilities[rows], tuple(notes))
 
 
-def baseline_name(problem: Problem) -> str:
-    return "commonest class" if problem.features is None else "logistic regression"
+def _with_baseline(problem: Problem, methods: Mapping[str, Method]) -> dict[str, Method | None]:
+    """None stands for the baseline."""
+    return {**methods, "commonest class" if problem.features is None else "logistic regression": None}
 
 
-def _predictions(problem: Problem, methods: Mapping[str, Method], seed: int) -> dict[str, np.ndarray]:
+def _hide_and_predict(problem: Problem, seed: int, trial: tuple[Method | None, np.ndarray]) -> np.ndarray:
+    (method, hidden), labels = trial, problem.labels.copy()
+    labels[hidden] = -1
+    rest, kept = _without_absent_classes(replace(problem, labels=labels))
+    probabilities = np.zeros((len(hidden), problem.classes))
+    probabilities[:, kept] = _predict(rest, seed, hidden, method)
+    return probabilities
+
+
+def _predict(problem: Problem, seed: int, rows: np.ndarray, method: Method | None) -> np.ndarray:
     if problem.classes == 1:
-        return {name: np.ones((problem.size, 1)) for name in (*methods, baseline_name(problem))}
-    fitted = {
-        name: completed(problem, method.fit(problem, seed).probabilities)[0]
-        for name, method in methods.items()
-    }
-    return fitted | {baseline_name(problem): _baseline(problem)}
+        return np.ones((len(rows), 1))
+    if method is None:
+        return _baseline(problem, rows)
+    return completed(problem, method.fit(problem, seed).probabilities)[0][rows]
 
 
-def _baseline(problem: Problem) -> np.ndarray:
+def _baseline(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    codes = problem.labels[problem.labelled]
     if problem.features is None:
-        return np.broadcast_to(problem.one_hot.sum(axis=0) / len(problem.labelled), problem.one_hot.shape)
-    points = as_points(problem.features)
-    known = points[problem.labelled]
+        return np.tile(np.bincount(codes) / len(codes), (len(rows), 1))
+    known = as_points(problem.features[problem.labelled])
     # Rows of unit length need a weaker penalty than standardised columns do.
     strength = max(1.0, 30 * known.shape[0] / max(float((known * known).sum()), 1e-9))
-    return (
-        LogisticRegression(C=strength, max_iter=1000)
-        .fit(known, problem.labels[problem.labelled])
-        .predict_proba(points)
-    )
+    model = LogisticRegression(C=strength, max_iter=1000).fit(known, codes)
+    return model.predict_proba(as_points(problem.features[rows]))
 
 
 def _without_absent_classes(problem: Problem) -> tuple[Problem, np.ndarray]:

@@ -2,34 +2,33 @@
 
 import numpy as np
 
-from fewlabel.data.features import Features, zero_rows
+from fewlabel.data.features import zero_rows
 from fewlabel.graph import Graph
-from fewlabel.methods.base import Problem
+from fewlabel.methods.base import Problem, one_hot
 
 
 def completed(problem: Problem, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All rows' probabilities, with given labels kept; which are supported; and the guess for the rest."""
     given = problem.labels >= 0
-    supported = supported_rows(problem.features, problem.graph, given | blanks_are_known(problem))
-    guess = _guess(problem, probabilities[supported].mean(axis=0))
-    return (
-        np.where(given[:, None], problem.one_hot, filled(probabilities, supported, guess)),
-        supported,
-        guess,
-    )
+    blank = ~given if problem.features is None else problem.features.blank
+    supported = supported_rows(blank, problem.graph, given | blanks_are_known(problem))
+    guess = _guess(problem, supported.astype(probabilities.dtype) @ probabilities / supported.sum())
+    whole = filled(probabilities, supported, guess)
+    whole[given] = one_hot(problem.labels[given], problem.classes)
+    return whole, supported, guess
 
 
 def filled(probabilities: np.ndarray, supported: np.ndarray, guess: np.ndarray) -> np.ndarray:
-    known = supported & probabilities.any(axis=1)
-    whole = np.where(known[:, None], probabilities.astype(np.float64), guess)
-    return whole / whole.sum(axis=1, keepdims=True)
+    whole = probabilities.astype(np.float64, order="C")
+    whole[~supported | zero_rows(whole)] = guess
+    whole /= np.einsum("ij->i", whole)[:, None]
+    return whole
 
 
-def supported_rows(features: Features | None, graph: Graph | None, known: np.ndarray) -> np.ndarray:
-    """Rows that are `known`, have features, or are linked to such a row. `features` covers the last rows."""
+def supported_rows(blank: np.ndarray, graph: Graph | None, known: np.ndarray) -> np.ndarray:
+    """Rows that are `known`, are not blank, or are linked to such a row. `blank` covers the last rows."""
     evidence = known.copy()
-    if features is not None:
-        evidence[-len(features) :] |= ~features.blank
+    evidence[-len(blank) :] |= ~blank
     return evidence if graph is None or evidence.all() else graph.reaches(evidence)
 
 
@@ -40,10 +39,12 @@ def blanks_are_known(problem: Problem) -> bool:
 
 def _guess(problem: Problem, overall: np.ndarray) -> np.ndarray:
     """The classes of labelled rows that are just as bare, with the overall shares counting as two rows."""
-    bare = np.ones(problem.size, bool) if problem.features is None else zero_rows(problem.features.matrix)
+    bare = problem.labelled
     if problem.graph is not None:
-        bare &= problem.graph.degrees == 0
-    counts = problem.one_hot[bare].sum(axis=0) + 2 * (
+        bare = bare[problem.graph.degrees[bare] == 0]
+    if problem.features is not None and len(bare):
+        bare = bare[zero_rows(problem.features[bare].matrix)]
+    counts = np.bincount(problem.labels[bare], minlength=problem.classes) + 2 * (
         overall if problem.class_shares is None else problem.class_shares
     )
     return counts / counts.sum()

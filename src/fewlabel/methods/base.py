@@ -1,8 +1,9 @@
 """What every method takes and returns."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import knn_graph
 from fewlabel.graph.points import as_points
 
+Kept = TypeVar("Kept")
 History = tuple[dict[str, float], ...]
 
 
@@ -29,6 +31,7 @@ class Problem:
     class_shares: np.ndarray | None = None
     device: str = "cpu"
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    _kept: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property
     def size(self) -> int:
@@ -46,8 +49,36 @@ class Problem:
         """The given graph, or else the nearest-neighbour graph of the features."""
         if self.graph is not None:
             return self.graph
-        assert self.features is not None
-        return knn_graph(as_points(self.features), neighbours, self.device)
+        features = self.features
+        assert features is not None
+        return self.once(
+            ("neighbours", neighbours), lambda: knn_graph(as_points(features), neighbours, self.device)
+        )
+
+    def once(self, name: Hashable, compute: Callable[[], Kept]) -> Kept:
+        """Work that needs no labels, kept for every problem made from this one by hiding some."""
+        key = name, self.features, self.graph
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return self._kept[key]
+
+    def among(self, rows: np.ndarray) -> "Problem":
+        """Only these rows, which are in order, and no links."""
+        return Problem(
+            None if self.features is None else self.features[rows],
+            None,
+            self.labels[rows],
+            self.classes,
+            None if self.validation is None else self.validation[rows],
+            self.class_shares,
+            self.device,
+            np.flatnonzero(np.isin(rows, self.suggested)),
+        )
+
+    @property
+    def content(self) -> "Problem":
+        """Without the work that it has kept."""
+        return replace(self, _kept={})
 
     def validation_accuracy(self, probabilities: np.ndarray) -> float | None:
         if self.validation is None or self.validation.max() < 0:
@@ -105,4 +136,6 @@ class Method(Protocol):
 
 def one_hot(codes: np.ndarray, classes: int) -> np.ndarray:
     """All zero where the code is -1."""
-    return (codes[:, None] == np.arange(classes)).astype(np.float32)
+    rows, hot = np.flatnonzero(codes >= 0), np.zeros((len(codes), classes), np.float32)
+    hot[rows, codes[rows]] = 1
+    return hot

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,9 +15,10 @@ from fewlabel.methods.network import Workbench
 from fewlabel.methods.self_labels import Permanent, Revised, SelfLabeller
 from fewlabel.nn.agreement import Agreement
 from fewlabel.nn.backbones import MLP, BackboneChoice
-from fewlabel.nn.learner import Penalty, Weights
+from fewlabel.nn.learner import Penalty
 from fewlabel.nn.penalties import PairWeights, Supervision, pair_penalties
-from fewlabel.nn.training import Schedule, seeded
+from fewlabel.nn.resuming import kept_step
+from fewlabel.nn.training import Schedule, Weights, seeded
 from fewlabel.progress import track
 
 
@@ -86,7 +88,9 @@ class GAM:
         for number in track(range(self.rounds + 1), "Co-training"):
             targets, pairs = given + guesses, self._pairs(graph, problem.size, rng)
             labels = np.where(targets.any(axis=1), targets.argmax(axis=1), -1)
-            agreement = self.agreement.score(pairs, labels, bench.inputs.features, graph, device)
+            agreement = kept_step(
+                partial(self.agreement.score, pairs, labels, bench.inputs.features, graph, device)
+            )
             lessons = self.self_labels.lessons(given, guesses)
             terms = [*(Supervision(lesson, device) for lesson in lessons if lesson.any()), *self.penalties]
             if number:
@@ -99,10 +103,24 @@ class GAM:
             yield Round(learner.weights(), probabilities, EdgeScores(pairs.edges, agreement), count)
             if number == self.rounds:
                 continue  # No later round would use new self-labels.
-            trusted = pairs.reweighted(np.maximum(2 * agreement - 1, 0) * pairs.levelled().weights)
-            guesses = self.self_labels.targets(
-                problem, probabilities, guesses, trusted, (number + 1) / self.rounds
+            progress = (number + 1) / self.rounds
+            guesses = kept_step(
+                partial(self._guess, problem, probabilities, guesses, pairs, agreement, progress)
             )
+
+    def _guess(
+        self,
+        problem: Problem,
+        probabilities: np.ndarray,
+        previous: np.ndarray,
+        pairs: Graph,
+        agreement: np.ndarray,
+        progress: float,
+    ) -> np.ndarray:
+        trusted = pairs.reweighted(
+            np.maximum(2 * agreement - 1, 0) * (pairs.weights * (1 / pairs.mean_weight))
+        )
+        return self.self_labels.targets(problem, probabilities, previous, trusted, progress)
 
     def _graph(self, problem: Problem) -> Graph | None:
         return problem.links()

@@ -10,12 +10,13 @@ from scipy import sparse
 from fewlabel.data.features import Features, Matrix, stack_rows
 from fewlabel.graph import Graph
 from fewlabel.graph.points import with_unit_counts
+from fewlabel.graph.structure import smoothed_link_points
 from fewlabel.methods.base import Predictor, Problem
 from fewlabel.methods.vote import Euclidean, NeighbourVote
 from fewlabel.nn.backbones import Backbone, BackboneChoice, as_backbone
-from fewlabel.nn.inputs import Inputs
-from fewlabel.nn.learner import Learner, Penalty, Weights
-from fewlabel.nn.training import Schedule
+from fewlabel.nn.inputs import FULL_BATCH_ROWS, Inputs
+from fewlabel.nn.learner import Learner, Penalty
+from fewlabel.nn.training import Schedule, Weights
 
 
 class Workbench:
@@ -23,10 +24,12 @@ class Workbench:
 
     def __init__(self, problem: Problem, choice: BackboneChoice | None, graph: Graph | None = None) -> None:
         self.problem = problem
-        if problem.features is None:
-            features: Matrix = sparse.eye_array(problem.size, dtype=np.float32, format="csr")
-        else:
+        if problem.features is not None:
             features = network_input(problem.features)
+        elif problem.size <= FULL_BATCH_ROWS:
+            features = sparse.eye_array(problem.size, dtype=np.float32, format="csr")
+        else:  # A weight vector for each row would be too much to update in every step.
+            features = problem.once("link points", lambda: smoothed_link_points(problem.links().levelled()))
         if choice is None:
             choice = "gcn" if problem.graph is not None else "cnn" if features.ndim == 4 else "mlp"
         self.backbone = as_backbone(choice, features.shape[1:])
@@ -34,9 +37,11 @@ class Workbench:
         self.inputs = Inputs(features, links, self.backbone.hops, problem.device)
 
     def default_schedule(self, steps: int, weight_decay: float = 5e-4) -> Schedule:
-        if self.inputs.needs_batches:
+        if not self.inputs.needs_batches:
+            return Schedule(steps, weight_decay=weight_decay)
+        if self.inputs.features.ndim == 4:
             return Schedule(5 * steps, learning_rate=0.001, batch_size=128, check_every=50)
-        return Schedule(steps, weight_decay=weight_decay)
+        return Schedule(steps, weight_decay=weight_decay, batch_size=256 if self.backbone.hops else 1024)
 
     def new_learner(self) -> Learner:
         return Learner(self.backbone, self.inputs, self.problem.classes)

@@ -1,13 +1,14 @@
 """Label a row from the fitted rows that it links to or resembles."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from fewlabel.data.features import Features, Matrix
+from fewlabel.data.features import Features, Matrix, zero_rows
 from fewlabel.graph import Graph
-from fewlabel.graph.neighbours import nearest
+from fewlabel.graph.neighbours import Search
 from fewlabel.graph.points import as_points
 from fewlabel.graph.propagate import propagate
 from fewlabel.graph.rules import Clamped
@@ -41,27 +42,31 @@ class NeighbourVote:
         """Rows whose probabilities are all zero are labelled from their features."""
         if features is None:
             return cls(probabilities, None, metric)
-        points, unreached = metric.points(features), ~probabilities.any(axis=1)
+        points, unreached = metric.points(features), zero_rows(probabilities)
         if unreached.any():
             probabilities = probabilities.copy()
             probabilities[unreached] = vote(
-                points[unreached], points[~unreached], probabilities[~unreached], device
+                points[unreached], Search(points[~unreached]), probabilities[~unreached], device
             )
         return cls(probabilities, points, metric)
 
     def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         if features is None or self.points is None:
             return linked_vote(self.probabilities, links, device)
-        alike = vote(self.metric.points(features), self.points, self.probabilities, device)
+        alike = vote(self.metric.points(features), self._search, self.probabilities, device)
         if links is None:
             return alike
         linked = linked_vote(self.probabilities, links, device)
         return np.where(linked.any(axis=1, keepdims=True), linked, alike)
 
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.points)
 
-def vote(queries: Matrix, points: Matrix, values: np.ndarray, device: str) -> np.ndarray:
+
+def vote(queries: Matrix, points: Search, values: np.ndarray, device: str) -> np.ndarray:
     """The mean of `values` over each query's nearest points, the closer weighing more."""
-    weights = nearest(queries, points, VOTERS, device).matrix(points.shape[0])
+    weights = points.nearest(queries, VOTERS, device).matrix(len(values))
     return weights @ values / np.maximum(weights.sum(axis=1), 1e-30)[:, None]
 
 

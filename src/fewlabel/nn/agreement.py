@@ -16,9 +16,10 @@ from fewlabel.nn.learner import Learner, Step
 from fewlabel.nn.pairs import AGGREGATORS, Aggregator, PairScorer, aggregate
 from fewlabel.nn.training import Schedule, optimise
 
-LEAST_EDGES = 10
+LEAST_EDGES, MOST_PAIRS = 10, 200_000
 FULL_BATCH = Schedule(steps=30, learning_rate=0.03)
-BATCHED = Schedule(steps=300, learning_rate=0.001, batch_size=128)
+BATCHED = Schedule(steps=60, learning_rate=0.03, batch_size=1024)
+FOR_IMAGES = Schedule(steps=300, learning_rate=0.001, batch_size=128)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ class Agreement:
             self.encoder or (MLP((128, 64), 0) if features.ndim == 4 else MLP(())), features.shape[1:]
         )
         encoder = Learner(backbone, Inputs(features, graph or pairs, backbone.hops, device), self.width)
-        schedule = self.schedule or (BATCHED if encoder.inputs.needs_batches else FULL_BATCH)
+        schedule = self.schedule or (
+            FOR_IMAGES if features.ndim == 4 else BATCHED if encoder.inputs.needs_batches else FULL_BATCH
+        )
         aggregator = self._aggregator()
         width = aggregator(*torch.zeros(2, 1, self.width)).shape[1]
         scorer = PairScorer(width, facts=int(self.uses_weight)).to(device)
@@ -96,8 +99,9 @@ class Agreement:
 def _labelled_edges(labels: np.ndarray, graph: Graph | None) -> tuple[np.ndarray, np.ndarray]:
     """The edges with two labelled ends, and whether each agrees."""
     edges = np.empty((0, 2), np.int64) if graph is None else graph.edges
-    edges = edges[(labels[edges] >= 0).all(axis=1)]
-    return edges, labels[edges[:, 0]] == labels[edges[:, 1]]
+    heads, tails = labels[edges[:, 0]], labels[edges[:, 1]]
+    both = (heads >= 0) & (tails >= 0)
+    return edges.compress(both, axis=0), (heads == tails)[both]
 
 
 def _log_odds_of_agreeing(labels: np.ndarray, graph: Graph) -> float:
@@ -111,7 +115,12 @@ def balanced_pairs(labels: np.ndarray, graph: Graph | None, rng: np.random.Gener
     edges, agree = _labelled_edges(labels, graph)
     if graph is not None and len(edges) < LEAST_EDGES:
         return None
-    count = max(agree.sum(), (~agree).sum(), 1 if graph else max(4096, 4 * len(labelled)))
+    if len(edges) > MOST_PAIRS:
+        some = rng.choice(len(edges), MOST_PAIRS, replace=False)
+        edges, agree = edges[some], agree[some]
+    count = max(
+        agree.sum(), (~agree).sum(), 1 if graph else int(np.clip(4 * len(labelled), 4096, MOST_PAIRS))
+    )
 
     by_class = labelled[np.argsort(labels[labelled], kind="stable")]
     sizes = np.bincount(labels[labelled])

@@ -10,10 +10,11 @@ from torch import Tensor
 
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
-from fewlabel.graph.sparse import Sparse, to_torch
+from fewlabel.graph.sparse import Sparse, places_in_groups, to_torch
 
 WHOLE_GRAPH = -1
-FULL_BATCH_ENTRIES = 2**23
+FULL_BATCH_ROWS, FULL_BATCH_ENTRIES = 50_000, 2**23
+FAN_OUT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +42,12 @@ class Inputs:
 
     @property
     def needs_batches(self) -> bool:
-        """Whether these are images or other dense rows too large to go through in every step."""
+        """Whether these are images, or other rows too many or too wide to go through in every step."""
         features = self.features
-        large = isinstance(features, np.ndarray) and (
+        heavy = isinstance(features, np.ndarray) and (
             features.ndim == 4 or features.size > FULL_BATCH_ENTRIES
         )
-        return large and self.hops == 0
+        return (heavy and self.hops == 0) or (self.size > FULL_BATCH_ROWS and self.hops != WHOLE_GRAPH)
 
     @cached_property
     def rows(self) -> Tensor:
@@ -62,9 +63,12 @@ class Inputs:
             return Batch(features, (Sparse.of(self.graph.adjacency, self.device),))
         return Batch(features, (Sparse.of(self._smoother, self.device),) * self.hops)
 
-    def batch(self, rows: Tensor) -> Batch:
+    def batch(self, rows: Tensor, sampled: bool = False) -> Batch:
+        """With `sampled`, on a large graph, each layer sees only some of each row's neighbours."""
         if rows is self.rows:
             return self.whole
+        if sampled and self.hops > 0 and self.needs_batches:
+            return self._gather_sample(rows.cpu().numpy())
         # Full-batch training asks for the same rows in every step.
         if self._last is None or self._last[0] is not rows:
             self._last = rows, self._gather(rows)
@@ -88,3 +92,25 @@ class Inputs:
             field = np.concatenate([field, np.setdiff1d(reach.indices, field)])
             links.insert(0, Sparse.of(reach[:, field], self.device))
         return Batch(to_torch(self.features[field], self.device), tuple(links), wanted)
+
+    def _gather_sample(self, field: np.ndarray) -> Batch:
+        """Up to `FAN_OUT` evenly spaced neighbours from a random start, weighted to stand for all of them.
+
+        A row that is drawn twice goes through twice. On a large graph that is rare, and cheaper than a check.
+        """
+        matrix, links = self._smoother, list[Sparse]()
+        for _ in range(self.hops):
+            starts = matrix.indptr[field]
+            counts = matrix.indptr[field + 1] - starts
+            taken = np.minimum(counts, FAN_OUT)
+            starts, strides, phases = (
+                np.repeat(own, taken) for own in (starts, counts / taken, torch.rand(len(field)).numpy())
+            )
+            entries = starts + ((phases + places_in_groups(taken)) * strides).astype(np.int64)
+            parts = (matrix.data[entries] * strides).astype(np.float32), len(field) + np.arange(len(entries))
+            field = np.concatenate([field, matrix.indices[entries]])
+            layer = sparse.csr_array((*parts, np.append(0, taken.cumsum())), (len(taken), len(field)))
+            links.insert(0, Sparse.of(layer, self.device))
+        return Batch(
+            to_torch(self.features[field], self.device), tuple(links), self.rows[: links[-1].shape[0]]
+        )

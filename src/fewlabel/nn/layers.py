@@ -27,10 +27,12 @@ class Linear(nn.Module):
 class Dropout(nn.Module):
     """Dropout whose mask is a random window on one long mask: drawing afresh costs more than the layer."""
 
+    _masks: Tensor
+
     def __init__(self, rate: float, inplace: bool = False) -> None:
         super().__init__()
         self.rate, self.inplace = rate, inplace
-        self._masks = torch.empty(0)
+        self.register_buffer("_masks", torch.empty(0), persistent=False)
 
     def forward(self, x: Tensor | Sparse) -> Tensor | Sparse:
         if not self.training or self.rate == 0:

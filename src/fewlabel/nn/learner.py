@@ -1,6 +1,7 @@
 """A classifier network with its inputs, trained on a list of loss terms."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Protocol
 
@@ -9,11 +10,12 @@ import torch
 from torch import Tensor
 
 from fewlabel.nn.backbones import Backbone, Network
-from fewlabel.nn.inputs import WHOLE_GRAPH, Inputs
-from fewlabel.nn.training import Schedule, optimise
+from fewlabel.nn.inputs import WHOLE_GRAPH, Batch, Inputs
+from fewlabel.nn.resuming import kept_step
+from fewlabel.nn.training import Schedule, Weights, load_weights, optimise, weights_of
+from fewlabel.running.tasks import Team, workers
 
 PREDICTION_ENTRIES = 2**18
-Weights = dict[str, np.ndarray]
 
 
 class Step:
@@ -29,11 +31,14 @@ class Step:
         chosen = torch.randint(len(aligned[0]), (self.batch_size,), device=aligned[0].device)
         return tuple(tensor[chosen] for tensor in aligned)
 
+    def batch(self, rows: Tensor) -> Batch:
+        return self.inputs.batch(rows, sampled=self.batch_size is not None)
+
     def hidden(self, rows: Tensor) -> Tensor:
-        return self._pick(self._all[0], rows) if self.whole else self.network(self.inputs.batch(rows))[0]
+        return self._pick(self._all[0], rows) if self.whole else self.network(self.batch(rows))[0]
 
     def logits(self, rows: Tensor) -> Tensor:
-        return self._pick(self._all[1], rows) if self.whole else self.network(self.inputs.batch(rows))[1]
+        return self._pick(self._all[1], rows) if self.whole else self.network(self.batch(rows))[1]
 
     def probabilities(self, rows: Tensor) -> Tensor:
         return self._pick(self._all_probabilities, rows) if self.whole else softmax(self.logits(rows))
@@ -63,14 +68,34 @@ class Learner:
     def restored(cls, backbone: Backbone, inputs: Inputs, outputs: int, weights: Weights) -> "Learner":
         with torch.random.fork_rng([]):
             learner = cls(backbone, inputs, outputs)
-        learner.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        load_weights(learner.network, weights)
         return learner
 
     def weights(self) -> Weights:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state_dict().items()}
+        return weights_of(self.network)
 
     def train(
         self, terms: Sequence[Penalty], schedule: Schedule, score: Callable[[], float] | None = None
+    ) -> None:
+        """Where there are other workers, they share each mini-batch."""
+        others = workers.get()
+        if others is None or schedule.batch_size is None:
+            return self._train(terms, schedule, score, None)
+
+        def train_share(team: Team) -> Weights:
+            torch.manual_seed(seed + team.rank)
+            self._train(terms, replace(schedule, batch_size=-(-batch_size // team.size)), score, team)
+            return self.weights()
+
+        seed, batch_size = int(torch.randint(2**31, ())), schedule.batch_size
+        load_weights(self.network, kept_step(lambda: others.together(train_share)))
+
+    def _train(
+        self,
+        terms: Sequence[Penalty],
+        schedule: Schedule,
+        score: Callable[[], float] | None,
+        team: Team | None,
     ) -> None:
         # A lone term needs only its own rows and their neighbours.
         whole = (schedule.batch_size is None and len(terms) > 1) or self.inputs.hops == WHOLE_GRAPH
@@ -79,7 +104,7 @@ class Learner:
             step = Step(self.network, self.inputs, schedule.batch_size, whole)
             return torch.stack([term(step) for term in terms]).sum()
 
-        optimise(self.network, loss, schedule, score)
+        optimise(self.network, loss, schedule, score, team)
 
     @torch.no_grad()
     def outputs(self, rows: Tensor | None = None) -> Tensor:

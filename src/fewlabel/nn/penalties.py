@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from fewlabel.graph import Graph
@@ -48,7 +49,7 @@ class Adversarial:
 
     def __call__(self, step: Step) -> Tensor:
         (rows,) = step.sample(step.inputs.rows)
-        batch = step.inputs.batch(rows)
+        batch = step.batch(rows)
         x = batch.features
         values = x.values if isinstance(x, Sparse) else x
 
@@ -95,15 +96,16 @@ def pair_penalties(
     """
     labelled = targets.sum(axis=1) > 0
     # A pair's kind and direction come from which ends are labelled, never from how it was listed.
-    edges = np.where(labelled[pairs.edges[:, :1]], pairs.edges, pairs.edges[:, ::-1])
-    ends = labelled[edges].sum(axis=1)
+    head_known, tail_known = (labelled[end] for end in pairs.edges.T)
+    ends = np.add(head_known, tail_known, dtype=np.int8)
     terms: list[Penalty] = []
     for count, weight in ((2, weights.ll), (1, weights.lu), (0, weights.uu)):
         kind = ends == count
         active = kind & (agreement > 0)
         if weight == 0 or not active.any():
             continue
-        chosen, strengths = edges[active], agreement[active] * weight / kind.sum()
+        chosen, strengths = pairs.edges.compress(active, axis=0), agreement[active] * weight / kind.sum()
+        chosen = np.where(head_known[active, None], chosen, chosen[:, ::-1])
         if hidden or count == 0:
             terms.append(_PairDistance(chosen, strengths, hidden, device))
         elif count == 1:
@@ -134,8 +136,12 @@ class _LabelDistance:
 
     def __init__(self, pairs: np.ndarray, strengths: np.ndarray, targets: np.ndarray, device: str) -> None:
         rows, owners = np.unique(pairs[:, 1], return_inverse=True)
-        totals, means = np.bincount(owners, strengths), np.zeros((len(rows), targets.shape[1]))
-        np.add.at(means, owners, targets[pairs[:, 0]] * (strengths / totals[owners])[:, None])
+        totals = np.bincount(owners, strengths)
+        means = (
+            sparse.coo_array((strengths / totals[owners], (owners, pairs[:, 0])), (len(rows), len(targets)))
+            @ targets
+        )
+        means = means.reshape(len(rows), -1)
         self.rows = torch.tensor(rows, device=device)
         self.means = torch.tensor(means, dtype=torch.float32, device=device)
         self.strengths = torch.tensor(totals * len(rows), dtype=torch.float32, device=device)

@@ -1,15 +1,21 @@
 """The one training loop."""
 
-import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from fewlabel.errors import InputError
+from fewlabel.nn.resuming import restore, snapshot
+from fewlabel.progress import track
+from fewlabel.running.checkpoints import Slot
+from fewlabel.running.tasks import Team
+
+Weights = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -28,36 +34,56 @@ def optimise(
     loss: Callable[[], Tensor],
     schedule: Schedule,
     score: Callable[[], float] | None = None,
+    team: Team | None = None,
 ) -> None:
     """Adam on `loss`. A `score` picks which checkpoint the module is left at, and changes nothing else."""
-    update = Adam(module, schedule)
-    best, best_state = -float("inf"), None
+    update, slot = Adam(module, schedule, team), Slot()
+    done, best, best_weights = 0, -float("inf"), None
+    if saved := slot.load():
+        done, best, best_weights, state = saved
+        restore(module, update.moments, state)
     module.train()
-    for step in range(1, schedule.steps + 1):
+    for step in track(range(done + 1, schedule.steps + 1), "Training"):
         update(loss())
         if score is not None and (step % schedule.check_every == 0 or step == schedule.steps):
             module.eval()
             with torch.no_grad():
                 if (current := score()) >= best:
-                    best, best_state = current, copy.deepcopy(module.state_dict())
+                    best, best_weights = current, weights_of(module)
             module.train()
-    if best_state is not None:
-        module.load_state_dict(best_state)
+        if slot.due or (step == schedule.steps and slot.kept):
+            slot.save((step, best, best_weights, snapshot(module, update.moments)))
+    if best_weights is not None:
+        load_weights(module, best_weights)
     module.eval()
+
+
+def weights_of(module: nn.Module) -> Weights:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, weights: Weights) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
 class Adam:
     """PyTorch's fused Adam. Its `Optimizer` class would import the compiler, which takes a second."""
 
-    def __init__(self, module: nn.Module, schedule: Schedule) -> None:
-        self.schedule = schedule
+    def __init__(self, module: nn.Module, schedule: Schedule, team: Team | None = None) -> None:
+        self.schedule, self.team = schedule, team
         self.parameters: list[Tensor] = [p for p in module.parameters() if p.requires_grad]
         self.means = [torch.zeros_like(p) for p in self.parameters]
         self.squares = [torch.zeros_like(p) for p in self.parameters]
         self.counts = [torch.zeros((), device=p.device) for p in self.parameters]
 
+    @property
+    def moments(self) -> list[Tensor]:
+        return [*self.means, *self.squares, *self.counts]
+
     def __call__(self, loss: Tensor) -> None:
-        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        gradients: Sequence[Tensor] = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        if self.team is not None:
+            gradients = self.team.average(gradients)
         # The fused kernel walks memory, so each gradient must be laid out as its parameter is.
         aligned = [
             g if g.stride() == p.stride() else torch.empty_like(p).copy_(g)

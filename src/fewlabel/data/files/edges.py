@@ -12,7 +12,7 @@ from fewlabel.data.files import excel
 from fewlabel.data.files.delimited import read_grid
 from fewlabel.data.files.header import find_header, with_header, without_blank_rows, without_totals
 from fewlabel.data.files.ids import drop_unknown, id_keys, positions
-from fewlabel.data.files.read import ARRAYS, JSON, PARQUET, WORKBOOKS, format_of, read_table, reading
+from fewlabel.data.files.read import ARRAYS, JSON, WORKBOOKS, format_of, is_parquet, read_table, reading
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.errors import InputError
 
@@ -33,7 +33,7 @@ WEIGHTS = ["weight", "weights", "w", "strength", "similarity"]
 def read_edges(path: Path, ids: pl.Series | None, encoding: str | None) -> Table:
     """A table of `source` and `target` ids, and `weight` if there is one. `ids` help to spot a header."""
     suffix = format_of(path)
-    if suffix in PARQUET + JSON:
+    if suffix in JSON or is_parquet(path):
         table, headed = read_table(path, encoding=encoding), True
     else:
         with reading(path):

@@ -17,10 +17,15 @@ def read_folder(folder: Path) -> Table:
     visible = [path for path in files if not any(part.startswith((".", "__MACOSX")) for part in path.parts)]
     images = [path for path in visible if path.suffix.lower() in IMAGE_SUFFIXES]
     if not images:
-        raise InputError(f"The folder {folder} holds no images ({', '.join(IMAGE_SUFFIXES)}).")
+        raise InputError(
+            f"The folder {folder} holds no Parquet files, and no images ({', '.join(IMAGE_SUFFIXES)})."
+        )
     cells = {"image": [path.as_posix() for path in images], "label": [_label(path) for path in images]}
     table = replace(
-        numbered(folder, pl.DataFrame(cells, dict.fromkeys(cells, pl.String))), id="image", target="label"
+        numbered(folder, pl.DataFrame(cells, dict.fromkeys(cells, pl.String))),
+        id="image",
+        target="label",
+        is_image_folder=True,
     )
     others = len(visible) - len(images)
     return table.noting(f"skipped {others:,} files that are not images." if others else "")

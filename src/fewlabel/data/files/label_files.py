@@ -59,6 +59,7 @@ class LabelFile:
 
 
 def read_label_file(path: Path, sources: Sources, table: Table) -> LabelFile:
+    sheets.require_keys(table)
     id_column = table.id or match_columns(["id"], table.cells.columns)[0]
     wanted = [id_column or "id", sources.target or "label", sheets.ROW_KEY]
     file = read_table(path, wanted, sources.encoding)
@@ -77,7 +78,7 @@ def read_label_file(path: Path, sources: Sources, table: Table) -> LabelFile:
     elif id_column:
         keys = id_keys(file.cells[find_columns([id_name or id_column], names, path.name)[0]])
         ids = unique_ids(table, id_column)
-        ids = _image_ids(ids, keys) if table.path.is_dir() else ids
+        ids = _image_ids(ids, keys) if table.is_image_folder else ids
     elif (own := sheets.content(table)) and set(own) <= set(names):
         keys, ids = sheets.row_keys(file.cells[:, own]), sheets.row_keys(table.cells[:, own])
         _require_same_rows(file, keys, ids, labels, table)

@@ -15,11 +15,12 @@ from fewlabel.data.features import Matrix
 from fewlabel.data.files.edges import edge_array, read_edges
 from fewlabel.data.files.ids import own_id, unique_ids
 from fewlabel.data.files.label_files import LabelFile, read_label_file
-from fewlabel.data.files.read import read_table
-from fewlabel.data.files.sheets import added_columns, content, were_suggested
+from fewlabel.data.files.read import is_parquet, open_stored, read_table
+from fewlabel.data.files.sheets import CHOSEN_BY, added_columns, content, were_suggested
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.targets import column_labels
+from fewlabel.data.partitions import Partitions
 from fewlabel.errors import InputError
 
 
@@ -31,7 +32,7 @@ class Inputs:
     """
 
     table: Table
-    X: pl.DataFrame | Matrix | None
+    X: pl.DataFrame | Matrix | Partitions | None
     y: list[Any]
     graph: np.ndarray | None
     ids: pl.Series | None
@@ -39,12 +40,14 @@ class Inputs:
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
 
-def load_inputs(sources: Sources, column_types: Mapping[str, str], new_target: bool = False) -> Inputs:
+def load_inputs(
+    sources: Sources, column_types: Mapping[str, str], new_target: bool = False, group: str | None = None
+) -> Inputs:
     """The rows to fit on. Every label may be missing and, with `new_target`, so may their column."""
-    table, edges = _rows(sources, new_target or bool(sources.labels))
+    table, edges = _rows(sources, new_target or bool(sources.labels), group)
     ids = _ids(table, needed=bool(sources.edges))
     files = [read_label_file(path, sources, table) for path in sources.labels]
-    if table.path.is_dir() and not all(file.is_sheet for file in files):
+    if table.is_image_folder and not all(file.is_sheet for file in files):
         # Such a file labels the images, so their folders mean something else. A sheet only adds to them.
         table = replace(table, cells=table.cells.drop("label"), target=None)
     y, notes = _labels(table, files, sources)
@@ -72,8 +75,7 @@ def load_new_rows(
     sources: Sources, types: Mapping[str, str], fitted_ids: Sequence[str], fitted_rows: int
 ) -> Inputs:
     """Rows for a fitted model, whose columns had these `types`. In the graph they follow the fitted rows."""
-    assert sources.table is not None
-    table = read_table(sources.table, [*types, sources.id or "id"], sources.encoding, sources.sheet)
+    table = _table(sources, [*types, sources.id or "id"], None)
     graph, ids, notes = None, None, table.notes
     if sources.edges:
         table = _with_id(table, sources.id, needed=True)
@@ -88,20 +90,32 @@ def load_new_rows(
         graph, edge_notes = edge_array(read_edges(sources.edges, every, sources.encoding), every)
         graph[:, :2] += fitted_rows - len(old)  # A model fitted without ids has rows that no edge can name.
         notes += edge_notes
-    X = table.array if table.array is not None else _with_image_paths(table.cells, table, types)
+    X = (
+        table.array
+        if table.array is not None
+        else table.stored or _with_image_paths(table.cells, table, types)
+    )
     return Inputs(table, X, [None] * len(table), graph, ids, notes)
 
 
-def _rows(sources: Sources, new_target: bool) -> tuple[Table, Table | None]:
+def _table(sources: Sources, expected: list[str], group: str | None) -> Table:
+    assert sources.table is not None
+    if sources.ray and is_parquet(sources.table):
+        needed = sources.target or "label", sources.id or "id", group, CHOSEN_BY
+        return open_stored(sources.table, [name for name in needed if name])
+    return read_table(sources.table, expected, sources.encoding, sources.sheet)
+
+
+def _rows(sources: Sources, new_target: bool, group: str | None) -> tuple[Table, Table | None]:
     """The table, and the edges if they had to be read to make it."""
     if sources.table is not None:
         expected = [name for name in (sources.target, sources.id) if name]
-        table = read_table(sources.table, expected, sources.encoding, sources.sheet)
+        table = _table(sources, expected, group)
         table = _with_id(table, sources.id, needed=bool(sources.edges))
         table = replace(table, id=own_id(table)) if sources.labels else table
-        if new_target and table.path.is_dir():
+        if new_target and table.is_image_folder:
             return table, None
-        target, names = sources.target or table.target, table.cells.columns
+        target, names = sources.target or table.target, table.columns
         # A new target that is nearly the name of a column is more likely a slip.
         if (
             target
@@ -119,7 +133,7 @@ def _rows(sources: Sources, new_target: bool) -> tuple[Table, Table | None]:
 
 def _with_id(table: Table, name: str | None, needed: bool) -> Table:
     if name:
-        return replace(table, id=find_columns([name], table.cells.columns, table.path.name)[0])
+        return replace(table, id=find_columns([name], table.columns, table.path.name)[0])
     return replace(table, id=table.id or (match_columns(["id"], table.cells.columns)[0] if needed else None))
 
 
@@ -143,14 +157,20 @@ def _labels(table: Table, files: list[LabelFile], sources: Sources) -> tuple[lis
     return y, tuple(note for file in files for note in file.merge_into(y, as_text))
 
 
-def _features(table: Table, types: Mapping[str, str]) -> tuple[pl.DataFrame | Matrix | None, tuple[str, ...]]:
+def _features(
+    table: Table, types: Mapping[str, str]
+) -> tuple[pl.DataFrame | Matrix | Partitions | None, tuple[str, ...]]:
     if table.array is not None:
         return table.array, ()
-    earlier = added_columns(table.cells.columns)
+    earlier = added_columns(table.columns)
     left_out = table.id if _only_an_id(table, types) else None
-    X = table.cells[:, [name for name in content(table) if name != left_out]]
+    names = [name for name in content(table) if name != left_out]
     notes = (f"Left out the columns of an earlier run: {', '.join(earlier)}.",) if earlier else ()
-    return _with_image_paths(X, table, types) if X.width else None, notes
+    if not names:
+        return None, notes
+    return table.stored.select(names) if table.stored else _with_image_paths(
+        table.cells[:, names], table, types
+    ), notes
 
 
 def _only_an_id(table: Table, types: Mapping[str, str]) -> bool:
@@ -164,7 +184,7 @@ def _only_an_id(table: Table, types: Mapping[str, str]) -> bool:
 def _located(image: str, table: Table) -> str:
     """The path of an image is relative to the table's own folder, or else to the current one."""
     path = image.strip().replace("\\", "/")
-    beside = (table.path if table.path.is_dir() else table.path.parent) / path
+    beside = (table.path if table.is_image_folder else table.path.parent) / path
     return str(beside) if beside.is_file() else path
 
 

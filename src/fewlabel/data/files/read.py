@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from fewlabel.data.columns.names import named_safely
+from fewlabel.data.columns.guess import IMAGE_SUFFIXES
+from fewlabel.data.columns.names import match_columns, named_safely
 from fewlabel.data.files import excel
 from fewlabel.data.files.arrays import read_arrays
 from fewlabel.data.files.delimited import read_grid
@@ -17,10 +18,10 @@ from fewlabel.data.files.records import read_records
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.unpack import plain_name
 from fewlabel.data.limits import MAX_CELL_BYTES, MAX_CELLS, MAX_COLUMNS, check_limit
+from fewlabel.data.partitions import Partitions, parquet_files
 from fewlabel.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 JSON = (".jsonl", ".ndjson", ".json")
 ARRAYS = (".npy", ".npz")
 
@@ -47,6 +48,23 @@ def read_table(
     return table
 
 
+def is_parquet(path: Path) -> bool:
+    """A Parquet file, or a folder of them. Beside images, such a file only describes them."""
+    found = bool(parquet_files(path))
+    return found and not any(file.suffix.lower() in IMAGE_SUFFIXES for file in path.rglob("*"))
+
+
+def open_stored(path: Path, needed: Sequence[str]) -> Table:
+    """Parquet rows that stay on disk. Only those of the `needed` columns that exist are read."""
+    with reading(path):
+        stored = Partitions.open(path)
+        if not stored.pieces:
+            raise InputError(f"{path.name} has no rows.")
+        names = list(dict.fromkeys(filter(None, match_columns(needed, stored.columns))))
+        cells = stored.select(names).collect() if names else pl.DataFrame(height=stored.shape[0])
+    return replace(numbered(path, cells), stored=stored)
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     try:
@@ -62,15 +80,14 @@ def reading(path: Path) -> Iterator[None]:
 
 def _read(path: Path, expected: Sequence[str], encoding: str | None, sheet: str | None) -> Table:
     suffix = format_of(path)
+    if is_parquet(path):
+        stored = Partitions.open(path)
+        check_limit(stored.shape[0] * stored.shape[1], MAX_CELLS, f"cells in {path.name}")
+        return numbered(path, stored.collect())
     if path.is_dir():
         return read_folder(path)
     if suffix in ARRAYS:
         return read_arrays(path)
-    if suffix in PARQUET:
-        scan = pl.scan_parquet(path.resolve(), glob=False)
-        cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-        check_limit(cells, MAX_CELLS, f"cells in {path.name}")
-        return numbered(path, scan.collect())
     if suffix in JSON:
         return read_records(path, encoding)
     if suffix in WORKBOOKS:

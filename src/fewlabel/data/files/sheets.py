@@ -29,8 +29,15 @@ def added_columns(names: list[str]) -> list[str]:
 
 def content(table: Table) -> list[str]:
     """The columns that stay the same from one round of labelling to the next."""
-    changing = {table.target, *added_columns(table.cells.columns)}
-    return [name for name in table.cells.columns if name not in changing]
+    changing = {table.target, *added_columns(table.columns)}
+    return [name for name in table.columns if name not in changing]
+
+
+def require_keys(table: Table) -> None:
+    if table.stored is not None and own_id(table) is None:
+        raise InputError(
+            f"With --ray, rows of {table.path.name} are known by an id. Name its column with --id."
+        )
 
 
 def choose_sheet(given: Path | None, sources: Sources) -> Path:
@@ -49,7 +56,8 @@ def make_sheet(table: Table, target: str, rows: np.ndarray, random: np.ndarray) 
     ids = [name] if (name := own_id(table)) else []
     others = [name for name in content(table) if name not in ids]
     blank = pl.Series(target, [None] * len(rows), pl.String)
-    cells = pl.DataFrame([*table.cells[rows, ids], blank, *table.cells[rows, others]])
+    chosen = table.cells[rows] if table.stored is None else table.stored.take(rows)
+    cells = pl.DataFrame([*chosen[:, ids], blank, *chosen[:, others]])
     keys = row_keys(table.cells[:, ids or others]).gather(rows)
     return with_columns(
         cells, pl.DataFrame({CHOSEN_BY: np.where(random, "random", "suggested"), ROW_KEY: keys})
@@ -77,7 +85,7 @@ def keys_for(sheet: Table, keys: pl.Series, table: Table) -> pl.Series:
 
     That is its id, or else its content, to which either file may have gained a column since.
     """
-    own = content(table)
+    own = [name for name in content(table) if name in table.cells]
     shared = [name for name in match_columns(sheet.cells.columns, own) if name]
     ids = pl.Series([], dtype=pl.String)
     choices: list[Sequence[str | None]] = [[own_id(table)], shared, own, shared[:1]]

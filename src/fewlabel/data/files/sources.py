@@ -10,7 +10,10 @@ ONLY_BLANKS = "blank"
 
 @dataclass(frozen=True)
 class Sources:
-    """`unlabelled` lists cell values that mean no label. With no `table`, the rows are the edges' nodes."""
+    """`unlabelled` lists cell values that mean no label. With no `table`, the rows are the edges' nodes.
+
+    With the address of a `ray` cluster, a Parquet table stays on disk for its workers to read.
+    """
 
     table: Path | None
     target: str | None = None
@@ -20,6 +23,7 @@ class Sources:
     unlabelled: tuple[str, ...] = ()
     encoding: str | None = None
     sheet: str | None = None
+    ray: str | None = None
 
     def __post_init__(self) -> None:
         if self.table is None and self.edges is None:

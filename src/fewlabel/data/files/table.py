@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.features import Matrix
+from fewlabel.data.partitions import Partitions
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Table:
     """`lines` numbers each row as the user sees it, in `unit`s. `notes` say what reading left out or assumed.
 
     `array` holds the features of a NumPy file. `id` and `target` name columns whose role the format fixes.
+    With `stored`, the table stays on disk, and `cells` has only the columns that name, label or group rows.
     """
 
     path: Path
@@ -35,9 +37,15 @@ class Table:
     array: Matrix | None = None
     id: str | None = None
     target: str | None = None
+    stored: Partitions | None = None
+    is_image_folder: bool = False
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.cells.columns if self.stored is None else list(self.stored.columns)
 
     def place(self, row: int) -> str:
         return f"{self.path.name}, {self.unit} {self.lines[row]}"

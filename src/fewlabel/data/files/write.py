@@ -11,6 +11,7 @@ import polars as pl
 from fewlabel.data.columns.names import named_as_given
 from fewlabel.data.files import excel, formulas
 from fewlabel.data.files.atomic import check_outputs, replacing
+from fewlabel.data.files.read import is_parquet
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Dialect, Table, unused_names
 from fewlabel.data.files.unpack import plain_name
@@ -38,6 +39,7 @@ def default_output(source: Path, word: str) -> Path:
     source = source.resolve() if source.is_dir() else source
     name = plain_name(source)
     suffix = name.suffix.lower() if name.suffix.lower() in FORMATS else ".csv"
+    suffix = ".parquet" if source.is_dir() and is_parquet(source) else suffix
     return source.with_name(f"{name.stem}.{word}{suffix}")
 
 
@@ -56,6 +58,19 @@ def with_columns(cells: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     """No existing column is overwritten: added ones take a suffix instead."""
     names = unused_names(added.columns, cells.columns)
     return cells.hstack([column.alias(name) for column, name in zip(added, names, strict=True)])
+
+
+def write_with_columns(table: Table, added: pl.DataFrame, path: Path) -> tuple[list[str], int]:
+    """The table's copy with more columns. Returns their names, and what `write_table` does."""
+    added = pl.DataFrame(dict(zip(unused_names(added.columns, table.columns), added, strict=True)))
+    if (stored := table.stored) is None or path.suffix.lower() != ".parquet":
+        cells = table.cells if stored is None else stored.collect()
+        return added.columns, write_table(cells.hstack(added), path, table.dialect)
+    with replacing(path) as file:
+        pl.concat(
+            stored.scan(piece).with_columns(*added[piece.rows]) for piece in stored.pieces
+        ).sink_parquet(file)
+    return added.columns, 0
 
 
 def write_table(cells: pl.DataFrame, path: Path, dialect: Dialect) -> int:

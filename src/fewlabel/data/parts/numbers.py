@@ -8,6 +8,7 @@ from scipy import sparse
 
 from fewlabel.data.columns.ids import numbered_columns
 from fewlabel.data.features import SPARSE_DENSITY, Block, Matrix
+from fewlabel.data.mapped import allocate, is_mapped
 from fewlabel.errors import InputError
 
 # Small enough that the float64 working copies stay in the processor's cache.
@@ -31,7 +32,7 @@ class NumberScaler:
     def encode(self, values: np.ndarray, names: tuple[str, ...]) -> Block:
         """`values` holds the kept columns, alone or among the others."""
         kept = slice(None) if len(names) == len(self.kept) else self.kept
-        encoded = np.empty((len(values), len(self.kept)), np.float32)
+        encoded = allocate((len(values), len(self.kept)), on_disk=is_mapped(values))
         missing = np.zeros(len(values), bool)
         for rows in _chunks(values):
             chunk = values[rows][:, kept] - self.centre

@@ -70,6 +70,8 @@ def loading(model: str, kind: str) -> Iterator[None]:
 @contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
     path = cache_folder() / "embeddings.sqlite"
+    # Embeddings reveal much about the texts behind them, so only their owner may read them.
+    path.touch(mode=0o600)
     try:
         with closing(sqlite3.connect(path, timeout=60)) as database:
             database.execute("CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, vector BLOB)")

@@ -6,7 +6,8 @@ from torch import Tensor
 
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
-from fewlabel.graph.diffusion import conjugate_gradients, solve
+from fewlabel.graph.diffusion import conjugate_gradients
+from fewlabel.graph.propagate import fixed_point
 from fewlabel.graph.sparse import Sparse, to_torch
 from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
 
@@ -65,7 +66,7 @@ def diffusion(graph: Graph, masks: Masks, keep: float, device: str) -> Tensor:
     source[masks.rows] = (shares - shares.sum(dim=2, keepdim=True) * present[own]).flatten(1) / roots[
         masks.rows
     ]
-    scores = solve(Sparse.of(graph.normalised(), device), keep, source.to(device), tolerance=2e-3).cpu()
+    scores = fixed_point(graph, keep, source, 2e-3, device)
     # Sources balance within a component, so one whose labels all agree has none: it is sure of their class.
     sure = from_columns((present == 1).flatten(1).float()[components], masks)
     return standardised(from_columns(scores / roots, masks)).add_(sure, alpha=2 * masks.classes**0.5)

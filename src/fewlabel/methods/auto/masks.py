@@ -1,6 +1,6 @@
 """The labels with one fold hidden at a time. Every learner works on all masks at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -65,6 +65,10 @@ class Masks:
         labels = np.full(self.size, -1)
         labels[self.rows] = np.where((self.hidden_in == mask) & (mask > 0), -1, self.codes)
         return labels
+
+    def only(self, mask: int) -> "Masks":
+        """For a learner that takes one mask at a time."""
+        return replace(self, shown=self.shown[mask : mask + 1])
 
     def held_out(self, scores: Tensor) -> Tensor:
         """Labelled rows x classes: each row's scores in the mask that hides it."""

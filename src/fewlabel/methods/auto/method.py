@@ -1,18 +1,19 @@
 """Auto as a method: run the stages, keep one, and say what it relied on."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fewlabel.errors import InputError
+from fewlabel.graph import Graph
+from fewlabel.methods.auto import large
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.plan import EFFORTS, Plan
-from fewlabel.methods.auto.sampling import MOST_ROWS, fit_on_sample
 from fewlabel.methods.auto.stages import calibrated, stages
 from fewlabel.methods.auto.student import Students
-from fewlabel.methods.auto.views import feature_views, link_view, reached
-from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
+from fewlabel.methods.auto.views import FeatureView, feature_views, link_view, reached
+from fewlabel.methods.base import EdgeScores, Fit, Predictor, Problem, Selection, one_hot
 from fewlabel.methods.columns import separation
 from fewlabel.methods.vote import Euclidean, NeighbourVote
 from fewlabel.nn.training import seeded
@@ -28,8 +29,22 @@ class Auto:
     effort: str | Plan = "normal"
 
     def fit(self, problem: Problem, seed: int) -> Fit:
-        if problem.graph is None and problem.size > MOST_ROWS:
-            return fit_on_sample(self, problem, seed)
+        return self._fit_large(problem, seed) if large.is_large(problem) else self._fit_whole(problem, seed)
+
+    def _fit_large(self, problem: Problem, seed: int) -> Fit:
+        rows, graph = large.sample_rows(problem, seed), problem.graph
+        if graph is None:
+            return large.fit_on_sample(self, problem, rows, seed)
+        fit = large.fit_on_sample(self, large.with_links_as_features(problem), rows, seed)
+        fit = large.with_spread_labels(fit, problem, seed)
+        beliefs = fit.probabilities
+        beliefs[problem.labelled] = one_hot(problem.labels[problem.labelled], problem.classes)
+        views, edges = feature_views(problem.among(rows), self._plan().width), _agreement(graph, beliefs)
+        predictor = _predictor(views, graph, beliefs, np.random.default_rng(seed), rows)
+        explanation = fit.explanation.removesuffix(".") + _doubt_in_words(beliefs, edges) + "."
+        return replace(fit, predictor=predictor, edges=edges, explanation=explanation)
+
+    def _fit_whole(self, problem: Problem, seed: int) -> Fit:
         plan, graph = self._plan(), problem.graph
         rng, selection = np.random.default_rng(seed), Selection(problem)
         with seeded(seed, problem.device):
@@ -45,14 +60,14 @@ class Auto:
                     kept = beliefs, held_out, mixed.reliance
         beliefs, held_out, reliance = kept
         beliefs = np.where(problem.labels[:, None] >= 0, problem.one_hot, beliefs)
-        edges = None if graph is None else EdgeScores(graph.edges, graph.agreement(beliefs))
+        edges = _agreement(graph, beliefs)
         return Fit(
             beliefs,
-            Students.fit(views, graph, beliefs, rng) if views else NeighbourVote(beliefs, None, Euclidean()),
+            _predictor(views, graph, beliefs, rng),
             selection.history,
             edges,
             separation(problem.features, beliefs),
-            _explanation(reliance, beliefs, edges),
+            f"{_reliance_in_words(reliance)}{_doubt_in_words(beliefs, edges)}.",
             held_out,
         )
 
@@ -69,17 +84,36 @@ def _held_out_accuracy(held_out: np.ndarray, masks: Masks) -> dict[str, float]:
     return {"held_out_accuracy": float(right.mean())} if len(right) else {}
 
 
-def _explanation(reliance: Counter[str], probabilities: np.ndarray, edges: EdgeScores | None) -> str:
+def _agreement(graph: Graph | None, beliefs: np.ndarray) -> EdgeScores | None:
+    return None if graph is None else EdgeScores(graph.edges, graph.agreement(beliefs))
+
+
+def _predictor(
+    views: list[FeatureView],
+    graph: Graph | None,
+    beliefs: np.ndarray,
+    rng: np.random.Generator,
+    viewed: np.ndarray | None = None,
+) -> Predictor:
+    return (
+        Students.fit(views, graph, beliefs, rng, viewed)
+        if views
+        else NeighbourVote(beliefs, None, Euclidean())
+    )
+
+
+def _reliance_in_words(reliance: Counter[str]) -> str:
     total = reliance.total()
     parts = [
         f"{source} {weight / total:.0%}" for source, weight in reliance.most_common() if weight > 0.02 * total
     ]
     text = f"Relied on {', '.join(parts)}" if parts else "Nothing predicted the held-out labels"
-    text = text.replace(" 100%", " alone")
-    if edges is not None and len(edges.pairs):
-        heads, tails = probabilities.argmax(axis=1)[edges.pairs].T
-        share = np.mean(heads != tails)
-        text += f"; about {share:.0%} of links " + (
-            "look misleading" if share < 0.5 else "join different classes"
-        )
-    return text + "."
+    return text.replace(" 100%", " alone")
+
+
+def _doubt_in_words(probabilities: np.ndarray, edges: EdgeScores | None) -> str:
+    if edges is None or not len(edges.pairs):
+        return ""
+    heads, tails = probabilities.argmax(axis=1)[edges.pairs].T
+    share = np.mean(heads != tails)
+    return f"; about {share:.0%} of links {'look misleading' if share < 0.5 else 'join different classes'}"

@@ -42,5 +42,5 @@ def learned_metric(columns: np.ndarray, masks: Masks, keep: float, device: str, 
         network, _ = trained(_trainer(replace(LEARNER, folds=0), columns, masks, mask, device, seed))
         stretched = columns * np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
         graph = knn_graph(stretched @ even_axes(stretched), device=device)
-        scores.append(diffusion(graph, replace(masks, shown=masks.shown[mask : mask + 1]), keep, device))
+        scores.append(diffusion(graph, masks.only(mask), keep, device))
     return torch.cat(scores)

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from fewlabel.data.features import Features, Matrix, source_column, zero_rows
 from fewlabel.graph.neighbours import nearest
 from fewlabel.graph.points import unit_rows
-from fewlabel.graph.reduce import principal_axes
-from fewlabel.graph.sparse import to_torch
+from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.methods.deeplp.screen import screen_columns
 
 NARROW = 200
@@ -99,7 +97,7 @@ class Space:
         return values if self.rescale is None else self.rescale(values)
 
     def compact(self, wide: Matrix) -> np.ndarray:
-        points = (to_torch(wide) @ torch.tensor(self.axes)).numpy() - self.centre
+        points = project(wide, self.axes) - self.centre
         points[zero_rows(wide)] = 0  # A blank text stays blank.
         return points if self.narrow else unit_rows(points)
 

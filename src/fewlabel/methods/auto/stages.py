@@ -1,11 +1,13 @@
 """Auto's stages: ask a panel of learners, mix their opinions, and let them teach each other."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from torch import Tensor
 
+from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
@@ -15,7 +17,9 @@ from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shares import log_shares
 from fewlabel.methods.auto.views import FeatureView, LinkView
 from fewlabel.methods.base import Problem
+from fewlabel.nn.resuming import kept_step
 from fewlabel.progress import track
+from fewlabel.running.tasks import run_each
 
 SHARPNESS = 5.0
 
@@ -25,10 +29,8 @@ def stages(
 ) -> Iterator[Mix]:
     members = panel(views, links, masks, plan, problem.device, seed)
     from_labels = [member for member in members if not member.co_trained]
-    first = [
-        Opinion(m.source, m.prior, standardised(m.learn()))
-        for m in track(from_labels, "Learning from the labels")
-    ]
+    learned = run_each(_learn, [member.learn for member in from_labels], "Learning from the labels")
+    first = [Opinion(m.source, m.prior, as_tensor(own)) for m, own in zip(from_labels, learned, strict=True)]
     mixed = mix(first, masks)
     yield mixed
     # The learners from labels stay in the mix, as an anchor against drifting off with the crowd.
@@ -46,8 +48,13 @@ def stages(
         yield mixed
     if plan.network and views and links:
         beliefs = calibrated(mixed.logits, masks, problem, plan).softmax(dim=1)
-        scores = consistent_network(views[0].wide, links.trusted, beliefs, masks, problem.device)
-        yield mix([*opinions, Opinion(links.source, links.trust, standardised(scores))], masks)
+        network = partial(consistent_network, views[0].wide, links.trusted, beliefs, masks, problem.device)
+        scores = as_tensor(kept_step(partial(_learn, network)))
+        yield mix([*opinions, Opinion(links.source, links.trust, scores)], masks)
+
+
+def _learn(learn: Callable[[], Tensor]) -> np.ndarray:
+    return standardised(learn()).numpy()
 
 
 def calibrated(logits: Tensor, masks: Masks, problem: Problem, plan: Plan) -> Tensor:

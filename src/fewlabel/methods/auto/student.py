@@ -1,6 +1,7 @@
 """Labelling new rows: cheap students of the fitted rows' probabilities, mixed as the learners were."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ from scipy.special import softmax
 
 from fewlabel.data.features import Features, Matrix
 from fewlabel.graph import Graph
+from fewlabel.graph.neighbours import Search
 from fewlabel.methods.auto.learners import least_squares
 from fewlabel.methods.auto.mixing import fit_weights
 from fewlabel.methods.auto.spaces import Space
@@ -25,13 +27,18 @@ class SpaceStudent:
     slopes: np.ndarray
     intercepts: np.ndarray
     points: np.ndarray
+    probabilities: np.ndarray
 
-    def scores(self, features: Features, probabilities: np.ndarray, device: str) -> list[np.ndarray]:
+    def scores(self, features: Features, device: str) -> list[np.ndarray]:
         wide = self.space.wide(features)
         return [
             wide @ self.slopes + self.intercepts,
-            _log(vote(self.space.compact(wide), self.points, probabilities, device)),
+            _log(vote(self.space.compact(wide), self._search, self.probabilities, device)),
         ]
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +55,12 @@ class Students:
         cls,
         views: list[FeatureView],
         graph: Graph | None,
-        probabilities: np.ndarray,
+        everyone: np.ndarray,
         rng: np.random.Generator,
+        viewed: np.ndarray | None = None,
     ) -> "Students":
+        """`everyone` has all rows' probabilities. The views cover all rows too, or else the `viewed` ones."""
+        probabilities = everyone if viewed is None else everyone[viewed]
         # The mix is fitted on rows that the students did not study, labelled by a draw from their beliefs.
         sample = rng.permutation(len(probabilities))[:SAMPLE]
         studied, tested = np.split(sample, [int(0.75 * len(sample))])
@@ -63,18 +73,23 @@ class Students:
                 _log(_around(view.neighbours, probabilities, tested)),
             ]
             spaces.append(
-                SpaceStudent(view.space, *_linear(view.wide[sample], probabilities[sample]), view.compact)
+                SpaceStudent(
+                    view.space,
+                    *_linear(view.wide[sample], probabilities[sample]),
+                    view.compact,
+                    probabilities,
+                )
             )
         if graph is None:
-            return cls(probabilities, tuple(spaces), _weights(scores, drawn), None)
-        linked = _weights([*scores, _log(_around(graph, probabilities, tested))], drawn)
-        return cls(probabilities, tuple(spaces), _weights(scores, drawn), linked)
+            return cls(everyone, tuple(spaces), _weights(scores, drawn), None)
+        linked = _weights(
+            [*scores, _log(_around(graph, everyone, tested if viewed is None else viewed[tested]))], drawn
+        )
+        return cls(everyone, tuple(spaces), _weights(scores, drawn), linked)
 
     def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         assert features is not None
-        scores = [
-            part for space in self.spaces for part in space.scores(features, self.probabilities, device)
-        ]
+        scores = [part for space in self.spaces for part in space.scores(features, device)]
         predicted = _mixed(scores, self.alone)
         if links is None or self.linked is None:
             return predicted
@@ -92,7 +107,7 @@ def _linear(points: Matrix, probabilities: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _around(graph: Graph, probabilities: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return graph.divided(graph.degrees)[rows] @ probabilities
+    return graph.adjacency[rows] @ probabilities / np.maximum(graph.degrees[rows], 1e-30)[:, None]
 
 
 def _log(probabilities: np.ndarray) -> np.ndarray:

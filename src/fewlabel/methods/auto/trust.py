@@ -5,12 +5,13 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from fewlabel.graph import Graph
-from fewlabel.graph.points import unit_rows
 from fewlabel.graph.structure import cosines, shared_neighbours
 from fewlabel.nn.pairs import PairScorer
 from fewlabel.nn.training import Schedule, optimise
+from fewlabel.running.tasks import slices
 
 SAMPLE = 4000
+MOST_TWO_HOP_PATHS = 3e8
 
 
 def link_trust(graph: Graph, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -24,7 +25,9 @@ def link_trust(graph: Graph, points: np.ndarray, rng: np.random.Generator) -> np
     pairs = np.vstack([edges, random[random[:, 0] != random[:, 1]]])
     leading = [points[:, :width] for width in (8, 32, points.shape[1])]
     likeness = [*(cosines(part, pairs) for part in leading), _likeness_around(graph, points[:, :16], pairs)]
-    table = np.column_stack([*likeness, np.sqrt(shared_neighbours(graph, pairs))])
+    if np.square(np.diff(graph.adjacency.indptr), dtype=float).sum() < MOST_TWO_HOP_PATHS:
+        likeness.append(np.sqrt(shared_neighbours(graph, pairs)))
+    table = np.column_stack(likeness)
     facts = torch.tensor(
         (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-6), dtype=torch.float32
     )
@@ -49,10 +52,14 @@ def link_trust(graph: Graph, points: np.ndarray, rng: np.random.Generator) -> np
 
 def _likeness_around(graph: Graph, points: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """How alike the ends are when each is summed with its other neighbours, which averages noise away."""
-    sums, (heads, tails) = graph.adjacency @ points + points, pairs.T
-    link = graph.adjacency[heads, tails][:, None]
-    return np.einsum(
-        "ij,ij->i",
-        unit_rows(sums[heads] - link * points[tails]),
-        unit_rows(sums[tails] - link * points[heads]),
-    )
+    points = np.ascontiguousarray(points)
+    sums = graph.adjacency @ points + points
+    # The edges come first among the pairs.
+    links = np.concatenate([graph.weights, graph.adjacency[tuple(pairs[graph.edge_count :].T)]])
+
+    def likeness(part: slice) -> np.ndarray:
+        ends = sums.take(pairs[part].T, axis=0) - links[part, None] * points.take(pairs[part].T[::-1], axis=0)
+        lengths = np.einsum("eij,eij->ei", ends, ends)
+        return np.einsum("ij,ij->i", *ends) / np.maximum(np.sqrt(lengths[0] * lengths[1]), 1e-30)
+
+    return np.concatenate([likeness(part) for part in slices(len(pairs), 4096)])

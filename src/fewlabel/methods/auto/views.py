@@ -1,5 +1,6 @@
 """Everything about a problem that needs no labels: spaces, graphs, and features smoothed over them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -8,9 +9,8 @@ import numpy as np
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import nearest_others
-from fewlabel.graph.points import unit_rows
-from fewlabel.graph.reduce import principal_axes
-from fewlabel.graph.structure import shared_neighbours, smooth
+from fewlabel.graph.points import centred_units
+from fewlabel.graph.structure import link_points, shared_neighbours, smooth, smoothed_link_points
 from fewlabel.methods.auto.spaces import Space, fit_spaces
 from fewlabel.methods.auto.trust import link_trust
 from fewlabel.methods.base import Problem
@@ -32,53 +32,59 @@ class FeatureView:
 
 @dataclass(frozen=True, eq=False)
 class LinkView:
-    """`trust` is the mean trust in an edge. `around` describes each row by its neighbours alone, and
-    `smoothed` by everything near it on the `trusted` graph."""
+    """`trust` is the mean trust in an edge. `smoothed` describes each row by everything near it on the
+    `trusted` graph, and `around` by its neighbours alone."""
 
     source: str
     given: Graph
     trusted: Graph
     trust: float
-    around: np.ndarray
     smoothed: np.ndarray
+    own: np.ndarray | None
+
+    @cached_property
+    def around(self) -> np.ndarray:
+        return link_points(self.given) if self.own is None else centred_units(self.given.adjacency @ self.own)
 
 
 def feature_views(problem: Problem, width: int) -> list[FeatureView]:
+    return problem.once(("views", width), lambda: list(_feature_views(problem, width)))
+
+
+def _feature_views(problem: Problem, width: int) -> Iterator[FeatureView]:
     if problem.features is None:
-        return []
-    views = []
+        return
     for space, wide in fit_spaces(problem.features, width):
         compact = space.compact(wide)
         neighbours = alike(compact, space.narrow, problem.device)
         denoised = smooth(neighbours, compact, keep=0.8, steps=6)
-        views.append(FeatureView(space, space.plain(problem.features), wide, compact, neighbours, denoised))
-    return views
+        yield FeatureView(space, space.plain(problem.features), wide, compact, neighbours, denoised)
 
 
 def link_view(graph: Graph, views: list[FeatureView], weigh: bool, rng: np.random.Generator) -> LinkView:
-    graph = graph.levelled()
     if not views:
-        # With no features, a row is described by whom it links to.
-        members = unit_rows(graph.normalised(loop=1))
-        around = centred_units(members @ principal_axes(members, 64)) * (graph.degrees > 0)[:, None]
-        return LinkView(
-            "links", graph, graph, 1.0, around, centred_units(smooth(graph, around, keep=0.9, steps=10))
-        )
+        return bare_link_view(graph)
     own = _side_by_side([centred_units(view.compact) for view in views], views)
+    denoised = own + _side_by_side([view.smoothed for view in views], views)
+    return trusted_link_view(graph, views[0].space.name, own, denoised, weigh, rng)
+
+
+def bare_link_view(graph: Graph) -> LinkView:
+    graph = graph.levelled()
+    return LinkView("links", graph, graph, 1.0, smoothed_link_points(graph), None)
+
+
+def trusted_link_view(
+    graph: Graph, name: str, own: np.ndarray, denoised: np.ndarray, weigh: bool, rng: np.random.Generator
+) -> LinkView:
+    """Trust is judged by the rows' `own` points, and their `denoised` ones are smoothed."""
+    graph = graph.levelled()
     trust = link_trust(graph, own, rng) if weigh and graph.edge_count else np.ones(graph.edge_count)
     mean = float(trust.mean()) if len(trust) else 0.0
     # Where nearly every edge is real, an odd one more likely has odd features than a wrong link.
     trusted = graph.reweighted(graph.weights * (trust + mean**3 / 2))
-    denoised = own + _side_by_side([view.smoothed for view in views], views)
     smoothed = centred_units(smooth(trusted, denoised, keep=0.96, steps=16, loop=1))
-    return LinkView(
-        f"{views[0].space.name} of linked rows",
-        graph,
-        trusted,
-        mean,
-        centred_units(graph.adjacency @ own),
-        smoothed,
-    )
+    return LinkView(f"{name} of linked rows", graph, trusted, mean, smoothed, own)
 
 
 def alike(points: np.ndarray, narrow: bool, device: str) -> Graph:
@@ -98,11 +104,6 @@ def reached(views: list[FeatureView], links: LinkView | None, rows: np.ndarray) 
     graphs = [view.neighbours for view in views] + ([links.given] if links else [])
     joined = reduce(Graph.union, graphs)
     return joined.reaches(rows) | (joined.degrees == 0)
-
-
-def centred_units(points: np.ndarray) -> np.ndarray:
-    units = unit_rows(points)
-    return units - units.mean(axis=0)
 
 
 def _side_by_side(parts: list[np.ndarray], views: list[FeatureView]) -> np.ndarray:

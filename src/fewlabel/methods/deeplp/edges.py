@@ -8,9 +8,10 @@ from sklearn.metrics.pairwise import euclidean_distances
 from fewlabel.data.features import Matrix
 from fewlabel.errors import InputError
 from fewlabel.graph import Graph
-from fewlabel.graph.neighbours import knn_graph, nearest_others, pair_distances
+from fewlabel.graph.exact import pair_distances
+from fewlabel.graph.neighbours import knn_graph, nearest_others
 from fewlabel.graph.points import unit_rows
-from fewlabel.graph.reduce import principal_axes
+from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.structure import shared_neighbours, smooth
 
 FULL_LIMIT = 3000
@@ -26,6 +27,13 @@ class Edges:
     graph: Graph
     scales: np.ndarray
     facts: np.ndarray
+
+    def among(self, rows: np.ndarray) -> "Edges":
+        """The edges between these rows, which are in order, with the facts that they have in the whole graph."""
+        inside = np.zeros(self.graph.size, bool)
+        inside[rows] = True
+        kept = inside[self.graph.edges[:, 0]] & inside[self.graph.edges[:, 1]]
+        return Edges(Graph(self.graph.adjacency[rows][:, rows]), self.scales[kept], self.facts[kept])
 
 
 def full_edges(points: Matrix) -> Edges:
@@ -80,19 +88,23 @@ def with_structure(edges: Edges, given: Graph | None, smoothed: np.ndarray | Non
     apart its ends lie in the smoothed features."""
     graph, pairs = edges.graph, edges.graph.edges
     given = given or graph
-    was_given = given.adjacency[pairs[:, 0], pairs[:, 1]] > 0
+    was_given = np.ones(len(pairs), bool) if given is graph else given.adjacency[pairs[:, 0], pairs[:, 1]] > 0
     facts = [np.log(graph.weights), np.log1p(np.diff(given.adjacency.indptr))[pairs].sum(axis=1)]
-    facts += [np.sqrt(shared_neighbours(graph, pairs)), np.sqrt(shared_neighbours(given, pairs))]
+    facts.append(np.sqrt(shared_neighbours(graph, pairs)))
+    facts.append(facts[-1] if given is graph else np.sqrt(shared_neighbours(given, pairs)))
     if smoothed is not None:
         facts.append(np.sqrt(pair_distances(smoothed, smoothed, pairs)))
-    table = np.column_stack(facts)
-    table = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-3)
+    table = np.stack(facts, axis=1, dtype=np.float32)
+    table -= [fact.mean() for fact in facts]
+    table /= [max(fact.std(), 1e-3) for fact in facts]
     columns = [edges.facts, 2 * (was_given - was_given.mean()), table / 2]
-    return Edges(graph, edges.scales, np.column_stack(columns).astype(np.float32))
+    return Edges(
+        graph, edges.scales, np.hstack([own.reshape(len(pairs), -1) for own in columns], dtype=np.float32)
+    )
 
 
 def smoothed_points(graph: Graph, points: Matrix) -> np.ndarray:
-    reduced = points @ principal_axes(points, 64)
+    reduced = project(points, principal_axes(points[:: points.shape[0] // 50_000 + 1], 64))
     return unit_rows(smooth(graph, reduced - reduced.mean(axis=0), keep=0.8, steps=6))
 
 

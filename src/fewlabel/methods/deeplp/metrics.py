@@ -14,8 +14,9 @@ from fewlabel.methods.network import network_input
 from fewlabel.methods.vote import Euclidean, Metric
 from fewlabel.nn.backbones import Backbone
 from fewlabel.nn.inputs import Inputs
-from fewlabel.nn.learner import Learner, Weights
+from fewlabel.nn.learner import Learner
 from fewlabel.nn.pairs import PairScorer, aggregate
+from fewlabel.nn.training import Weights
 
 EMBEDDING_WIDTH = 16
 

@@ -10,6 +10,8 @@ from fewlabel.methods.deeplp.edges import check_full_size
 from fewlabel.nn.backbones import BackboneChoice
 
 WEIGHTS = ("scalar", "features", "neural", "graph", "signed", "free")
+# Past this, a given graph gains no nearest neighbours, and training sees only the rows around the labels.
+MOST_ROWS = 50_000
 EDGES = ("given", "knn", "union", "full")
 
 
@@ -62,7 +64,7 @@ class Options:
             else "knn"
             if not has_graph
             else "union"
-            if has_features
+            if has_features and problem.size <= MOST_ROWS
             else "given"
         )
         weights = (

@@ -7,6 +7,7 @@ import torch
 
 from fewlabel.graph import Graph
 from fewlabel.graph.points import as_points
+from fewlabel.graph.structure import smooth
 from fewlabel.methods.base import History, Problem
 from fewlabel.methods.deeplp.edges import (
     Edges,
@@ -20,12 +21,14 @@ from fewlabel.methods.deeplp.edges import (
 from fewlabel.methods.deeplp.loss import leave_out_loss, leave_out_masks
 from fewlabel.methods.deeplp.metrics import ColumnMetric, FixedMetric, NeuralMetric
 from fewlabel.methods.deeplp.network import FIRST_SIGN, Propagator
-from fewlabel.methods.deeplp.options import Options
+from fewlabel.methods.deeplp.options import MOST_ROWS, Options
 from fewlabel.methods.deeplp.screen import screen_columns
 from fewlabel.methods.network import network_input
 from fewlabel.methods.vote import Euclidean, Metric
 from fewlabel.nn.backbones import CNN, MLP, as_backbone
 from fewlabel.nn.training import Adam, Schedule
+
+SCORES_AROUND_LABELS = 300_000
 
 
 class Trainer:
@@ -35,21 +38,35 @@ class Trainer:
     def __init__(self, options: Options, problem: Problem, rng: np.random.Generator) -> None:
         self.options, self.problem, self.rng = options, problem, rng
         self.rebuilds = options.edges in ("knn", "full") and options.weights in ("features", "neural")
-        self.rows = np.arange(problem.size)
+        self.rows, self.all_edges = np.arange(problem.size), None
         if self.rebuilds or (options.edges == "full" and options.weights != "free"):
             others = rng.permutation(np.flatnonzero(problem.labels < 0))[: options.sample]
-            labelled = rng.permutation(problem.labelled)[: max(2 * options.sample, 5 * problem.classes)]
-            self.rows = np.sort(np.concatenate([labelled, others]))
+            self.rows = np.sort(np.concatenate([self._some_labels(), others]))
+        elif options.few_parameters and problem.size > MOST_ROWS:
+            self.all_edges = problem.once(
+                (options.weights, options.edges, options.neighbours),
+                lambda: self._edges(Euclidean(), whole=True),
+            )
+            self.rows = _around(
+                self.all_edges.graph, self._some_labels(), SCORES_AROUND_LABELS // problem.classes
+            )
         self.sampled = len(self.rows) < problem.size
         self.labels = problem.labels[self.rows]
         self.features = problem.features[self.rows] if problem.features and self.sampled else problem.features
-        self.first_edges = self._edges(Euclidean(), whole=False)
+        self.first_edges = (
+            self.all_edges.among(self.rows) if self.all_edges else self._edges(Euclidean(), whole=False)
+        )
         screens = options.screen and options.weights == "features" and self.rebuilds
         self.screened = (
             screen_columns(as_points(problem.features), problem.features.columns)
             if screens and problem.features
             else None
         )
+
+    def _some_labels(self) -> np.ndarray:
+        return self.rng.permutation(self.problem.labelled)[
+            : max(2 * self.options.sample, 5 * self.problem.classes)
+        ]
 
     def new_network(self) -> Propagator:
         options = self.options
@@ -110,7 +127,7 @@ class Trainer:
     def graph(self, network: Propagator) -> Graph:
         """The learned weights over all rows."""
         if self.sampled:
-            edges = self._edges(network.metric.frozen(), whole=True)
+            edges = self.all_edges or self._edges(network.metric.frozen(), whole=True)
             start, facts = (
                 torch.tensor(a, device=network.device) for a in (edges.graph.weights, edges.facts)
             )
@@ -147,3 +164,11 @@ class Trainer:
         else:
             edges = given_edges(given, points)
         return with_structure(edges, given, smoothed) if aware else edges
+
+
+def _around(graph: Graph, labelled: np.ndarray, count: int) -> np.ndarray:
+    """The labelled rows, and those that short walks from them visit most."""
+    visits = np.zeros((graph.size, 1), np.float32)
+    visits[labelled] = 1
+    visits = smooth(graph, visits, keep=0.9, steps=4)[:, 0] * np.sqrt(graph.degrees)
+    return np.union1d(labelled, np.argsort(-visits)[: min(max(count, 5 * len(labelled)), MOST_ROWS)])

@@ -1,0 +1,36 @@
+"""What surrounds every command's work: progress, checkpoints and, if asked for, a cluster."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from fewlabel.progress import show_progress
+
+KEPT_SECONDS = 7 * 24 * 3600
+
+
+@contextmanager
+def working(activity: str, ray: str | None) -> Iterator[None]:
+    with show_progress(activity), ExitStack() as stack:
+        from fewlabel.running.checkpoints import checkpoints
+
+        stack.enter_context(checkpoints(_checkpoint_folder()))
+        if ray:
+            from fewlabel.cluster import on_ray
+
+            stack.enter_context(on_ray(ray))
+        yield
+
+
+def _checkpoint_folder() -> Path:
+    """Cleared of what runs that nobody came back to have left."""
+    from fewlabel.data.cache import cache_path
+
+    folder = cache_path() / "checkpoints"
+    for job in folder.glob("*"):
+        with suppress(OSError):  # Another run may be clearing it too.
+            if time.time() - job.stat().st_mtime > KEPT_SECONDS:
+                shutil.rmtree(job)
+    return folder

@@ -1,0 +1,66 @@
+"""Exact nearest points by matrix products, and exact distances between given pairs."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabel.data.features import Matrix
+from fewlabel.graph.sparse import as_tensor, to_torch
+from fewlabel.running.tasks import slices
+
+BLOCK_ENTRIES = 2**20
+
+
+def closest(queries: Matrix, points: Matrix, k: int, device: str) -> np.ndarray:
+    """Each query's `k` nearest points, nearest first as far as dot products can tell."""
+    stored = to_torch(points, device)
+    halves = torch.as_tensor(squared_norms(points) / 2, device=device)[:, None]
+    found = np.empty((queries.shape[0], k), np.int64)
+    entries = BLOCK_ENTRIES * (2 if device == "cpu" else 64)
+    for part in slices(len(found), max(32, entries // max(points.shape))):
+        block = queries[part]
+        dense = as_tensor(block if isinstance(block, np.ndarray) else block.toarray(), device)
+        found[part] = _largest((stored @ dense.T).sub_(halves), k).cpu().numpy()
+    return found
+
+
+def middle(points: np.ndarray) -> np.ndarray:
+    """An origin to measure from: distances come from dot products, which a shared offset would swamp."""
+    return points.mean(axis=0, dtype=np.float64).astype(np.result_type(points, np.float32))
+
+
+def moved(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    return (points - origin).astype(np.float32, copy=False)
+
+
+def _largest(scores: Tensor, k: int) -> Tensor:
+    """Where the top `k` of each column are. They lie in the `k` groups with the largest maxima."""
+    size, columns = scores.shape
+    length = min(32, math.isqrt(size // k))
+    if length < 4:
+        return scores.T.topk(k).indices
+    groups = size // length
+    best = scores[: groups * length].view(length, groups, columns).amax(dim=0).T.topk(k, sorted=False).indices
+    members = best[:, :, None] + groups * torch.arange(length, device=scores.device)
+    rest = torch.arange(groups * length, size, device=scores.device).expand(columns, -1)
+    candidates = torch.cat([members.flatten(1), rest], dim=1)
+    return candidates.gather(1, scores.T.gather(1, candidates).topk(k).indices)
+
+
+def pair_distances(left: Matrix, right: Matrix, pairs: np.ndarray) -> np.ndarray:
+    """The squared distance from `left[i]` to `right[j]` for each pair (i, j)."""
+    if not isinstance(left, np.ndarray):
+        blocks = (
+            pairs[part] for part in slices(len(pairs), BLOCK_ENTRIES // (left.nnz // left.shape[0] + 1))
+        )
+        return np.concatenate([squared_norms(left[block[:, 0]] - right[block[:, 1]]) for block in blocks])
+    blocks = (pairs[part] for part in slices(len(pairs), 2**16 // left.shape[1]))  # These stay in the cache.
+    return np.concatenate(
+        [squared_norms(left.take(b[:, 0], axis=0) - right.take(b[:, 1], axis=0)) for b in blocks]
+    )
+
+
+def squared_norms(rows: Matrix) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows) if isinstance(rows, np.ndarray) else (rows * rows).sum(axis=1)
