@@ -15,7 +15,7 @@ def on_ray(address: str = "auto") -> Iterator[None]:
     try:
         import ray
 
-        from fewlabel.cluster.workers import RayWorkers
+        from fewlabel.cluster.ray_workers import RayWorkers
     except ImportError as error:
         raise InputError('Ray is not installed. In fewlabel\'s folder, run: pip install ".[ray]"') from error
     joined = ray.is_initialized()

@@ -42,7 +42,7 @@ class Cells:
         shuffled = rng.permutation(len(points))
         members = shuffled[np.argsort(probes[shuffled, 0], kind="stable")]
         # Only copies of a row can crowd a cell this much, and any of them will do as a neighbour.
-        sizes, most = np.bincount(probes[:, 0], minlength=count), 16 * len(points) // count
+        sizes, most = np.bincount(probes[:, 0], minlength=len(centres)), 16 * len(points) // count
         members = members[places_in_groups(sizes) < most]
         return cls(points, origin, centres, members, np.cumsum([0, *np.minimum(sizes, most)]), probes)
 
@@ -55,7 +55,7 @@ class Cells:
         return [(order[part], probes[order[part]]) for part in slices(len(order), SHARD_NEIGHBOURS // k)]
 
     def search(self, queries: np.ndarray, probes: np.ndarray, k: int, device: str) -> np.ndarray:
-        """The `k` nearest points that each query finds, or -1 where its cells hold too few."""
+        """The `k` nearest points that each query finds, or -1 where its own cell holds too few."""
         # With these two extra columns, a product is half of (a limit minus the squared distance).
         asked = _padded(queries - self.origin, device)
         best = torch.full((len(asked), k), -FAR, device=device)
@@ -68,7 +68,7 @@ class Cells:
             )
         # The limit is the k-th distance in a query's own cell, so that few points of other cells score above 0.
         limits = best.amin(dim=1, keepdim=True)
-        asked[:, -1:] = -limits
+        asked[:, -1:] = torch.where(limits > -FAR, -limits, -FAR)
         owners, points = [np.repeat(np.arange(len(asked)), k)], [found.ravel()]
         margins = [(best - limits).cpu().numpy().ravel()]
         for rows, members, scores in self._meetings(asked, probes[:, 1:]):
@@ -123,7 +123,8 @@ def _k_means(sample: np.ndarray, count: int, device: str) -> np.ndarray:
         )
         sizes = owned.sum(axis=1)[:, None]
         centres = np.where(sizes > 0, owned @ sample / np.maximum(sizes, 1), centres)
-    return centres
+    # A cell too small to hold a query's neighbours would send it to the exact search.
+    return centres[sizes[:, 0] >= sizes.mean() / 4]
 
 
 def _probes(rows: np.ndarray, origin: np.ndarray, centres: np.ndarray, device: str) -> np.ndarray:

@@ -14,7 +14,8 @@ from fewlabel.graph.sparse import Sparse, places_in_groups, to_torch
 
 WHOLE_GRAPH = -1
 FULL_BATCH_ROWS, FULL_BATCH_ENTRIES = 50_000, 2**23
-FAN_OUT = 10
+# How many neighbours of a row are sampled, one hop and two or more hops from the wanted rows.
+FAN_OUTS = 10, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,15 +95,15 @@ class Inputs:
         return Batch(to_torch(self.features[field], self.device), tuple(links), wanted)
 
     def _gather_sample(self, field: np.ndarray) -> Batch:
-        """Up to `FAN_OUT` evenly spaced neighbours from a random start, weighted to stand for all of them.
+        """Evenly spaced neighbours from a random start, weighted to stand for all of them.
 
         A row that is drawn twice goes through twice. On a large graph that is rare, and cheaper than a check.
         """
         matrix, links = self._smoother, list[Sparse]()
-        for _ in range(self.hops):
+        for hop in range(self.hops):
             starts = matrix.indptr[field]
             counts = matrix.indptr[field + 1] - starts
-            taken = np.minimum(counts, FAN_OUT)
+            taken = np.minimum(counts, FAN_OUTS[min(hop, 1)])
             starts, strides, phases = (
                 np.repeat(own, taken) for own in (starts, counts / taken, torch.rand(len(field)).numpy())
             )
