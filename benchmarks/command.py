@@ -1,7 +1,6 @@
 """The main job, as a user runs it: Cora as two CSV files, with the public 140 labels and no others."""
 
 import subprocess
-import sysconfig
 import tempfile
 import time
 from pathlib import Path
@@ -9,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.apart import COMMAND
 from benchmarks.datasets import load
 from benchmarks.harness import print_table, remembered
-
-COMMAND = Path(sysconfig.get_path("scripts"), "fewlabel")
 
 
 @remembered

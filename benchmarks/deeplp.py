@@ -18,7 +18,7 @@ from fewlabel.methods.deeplp.edges import given_edges
 from fewlabel.methods.deeplp.loss import leave_out_loss, leave_out_masks
 from fewlabel.methods.deeplp.network import log_beliefs
 from fewlabel.methods.deeplp.trainer import Trainer
-from fewlabel.nn.training import seeded
+from fewlabel.nn.device import seeded
 
 SEEDS = range(5)
 TABLES = ("pendigits", "satimage", "spambase")

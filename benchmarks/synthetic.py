@@ -21,7 +21,7 @@ def dense(rows, classes=10, seed=0):
 
 
 def blobs(rows, classes=10, seed=0):
-    """A round cloud a class. Its rows are all about equally far apart, which is the worst case for an index."""
+    """A round cloud a class. Its rows are all about equally far apart: the worst case for an index."""
     rng = np.random.default_rng(seed)
     y, x = rng.integers(classes, size=rows), rng.standard_normal((rows, COLUMNS), np.float32)
     x += 0.5 * rng.standard_normal((classes, COLUMNS), np.float32)[y]

@@ -11,7 +11,9 @@ from sklearn.utils import Tags, check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel import storage
-from fewlabel.data.encoder import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL, Encoder, EncoderOptions, count_rows
+from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
+from fewlabel.data.encoder import Encoder, EncoderOptions
+from fewlabel.data.inputs import count_rows
 from fewlabel.data.labels import Labels, encode_labels
 from fewlabel.errors import InputError
 from fewlabel.graph.convert import as_graph
@@ -23,7 +25,7 @@ from fewlabel.insight.support import blanks_are_known, completed, filled, suppor
 from fewlabel.insight.suspects import suspect_labels
 from fewlabel.methods import Auto, as_method, method_name
 from fewlabel.methods.base import Method, Problem
-from fewlabel.nn.training import choose_device
+from fewlabel.nn.device import choose_device
 from fewlabel.posing import pose, require_two_classes, with_hints
 from fewlabel.predicting import predict_rows
 from fewlabel.running.checkpoints import job
@@ -208,5 +210,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _pose(self, X: Any, labels: Labels, graph: Any) -> tuple[Problem, Encoder | None]:
-        options = EncoderOptions(self.text_model, self.image_model, self.column_types)
-        return pose(X, labels, graph, options, choose_device(self.device))
+        options = EncoderOptions(
+            self.text_model, self.image_model, self.column_types, choose_device(self.device)
+        )
+        return pose(X, labels, graph, options)

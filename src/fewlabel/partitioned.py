@@ -22,11 +22,11 @@ def fit_partitions(table: Partitions, options: EncoderOptions) -> tuple[Encoder 
     share = max(SAMPLE, 5 * table.shape[0] ** 0.5) / table.shape[0]
     sample = pl.concat(run_over(partial(_some_rows, share), table, "Sampling rows"))
     encoder = fit_without_encoding(sample, options)
-    return encoder, None if encoder is None else encode_partitions(encoder, table)
+    return encoder, None if encoder is None else encode_partitions(encoder, table, options.device)
 
 
-def encode_partitions(encoder: Encoder, table: Partitions) -> Features:
-    return _joined(run_over(encoder.encode, table, "Encoding rows"), table.shape[0])
+def encode_partitions(encoder: Encoder, table: Partitions, device: str) -> Features:
+    return _joined(run_over(partial(encoder.encode, device=device), table, "Encoding rows"), table.shape[0])
 
 
 def _some_rows(share: float, rows: pl.DataFrame) -> pl.DataFrame:

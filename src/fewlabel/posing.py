@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.data.encoder import Encoder, EncoderOptions, count_rows, fit_encoder
+from fewlabel.data.encoder import Encoder, EncoderOptions, fit_encoder
+from fewlabel.data.inputs import count_rows
 from fewlabel.data.labels import Labels
 from fewlabel.data.partitions import Partitions
 from fewlabel.errors import InputError
@@ -24,9 +25,7 @@ def require_two_classes(labels: Labels) -> None:
         )
 
 
-def pose(
-    X: Any, labels: Labels, graph: Any, options: EncoderOptions, device: str
-) -> tuple[Problem, Encoder | None]:
+def pose(X: Any, labels: Labels, graph: Any, options: EncoderOptions) -> tuple[Problem, Encoder | None]:
     """The problem, and the encoder if any column is of use."""
     size = len(labels.codes)
     if X is not None and count_rows(X) != size:
@@ -39,9 +38,8 @@ def pose(
     encoder, features = (None, None) if X is None else fit(X, options)
     if features is None and links is None:
         raise InputError("There is nothing to learn from: give at least one usable column, or links.")
-    return Problem(
-        features, links, labels.codes, len(labels.classes), device=device
-    ), None if features is None else encoder
+    problem = Problem(features, links, labels.codes, len(labels.classes), device=options.device)
+    return problem, None if features is None else encoder
 
 
 def with_hints(

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.data.encoder import Encoder, count_rows
+from fewlabel.data.encoder import Encoder
+from fewlabel.data.inputs import count_rows
 from fewlabel.data.partitions import Partitions
 from fewlabel.graph import Graph
 from fewlabel.methods.base import Predictor
@@ -40,5 +41,7 @@ def _predict_batch(
     if encoder is None:
         probabilities = predictor.predict(None, links, device)
         return probabilities, np.ones(len(probabilities), bool)
-    features = encode_partitions(encoder, X) if isinstance(X, Partitions) else encoder.encode(X)
+    features = (
+        encode_partitions(encoder, X, device) if isinstance(X, Partitions) else encoder.encode(X, device)
+    )
     return predictor.predict(features, links, device), features.blank

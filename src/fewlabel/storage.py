@@ -48,7 +48,7 @@ def load(path: str | os.PathLike[str], modules: Modules = None) -> dict[str, Any
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()["fewlabel"])
             if header["version"] > VERSION:
-                raise InputError(f"{path} was saved by a newer fewlabel. Upgrade: pip install -U fewlabel.")
+                raise InputError(f"{path} was saved by a newer fewlabel. Upgrade fewlabel to open it.")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["checksum"] != _checksum(arrays):
             raise ValueError("its checksum is wrong")

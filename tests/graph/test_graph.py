@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from fewlabel import Classifier, Graph, InputError
 from fewlabel.graph.convert import as_graph
@@ -81,3 +84,22 @@ def test_shared_neighbours_is_the_cosine_of_neighbour_sets():
     assert shared_neighbours(graph, np.array([[0, 1], [0, 2], [0, 4]])) == pytest.approx(
         [0.5**0.5, 0, 0], abs=1e-6
     )
+
+
+@given(st.integers(0, 999))
+def test_the_shortcut_to_components_agrees_with_scipy(seed):
+    pairs = np.random.default_rng(seed).integers(95, size=(200, 2))
+    adjacency = Graph.from_edges(np.vstack([pairs, [[96, 97], [97, 98]]]), 100).adjacency
+    with patch("fewlabel.graph.components.LEAST_ENTRIES", 0):
+        ours, theirs = Graph(adjacency).components, connected_components(adjacency)[1]
+    assert np.array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
+
+
+@pytest.mark.parametrize("cell", [(0, 1), (1, 1), (2, 0)], ids=["ready", "loop", "one way"])
+def test_a_csr_matrix_is_copied_and_cleaned_like_any_other_form(cell):
+    given = np.array([[0, 2, 0], [2, 0, 1], [0, 1, 0]], np.float32)
+    given[cell] = 2
+    matrix = sparse.csr_array(given)
+    graph = as_graph(matrix, 3)
+    assert np.array_equal(graph.adjacency.toarray(), np.maximum(given, given.T) * (1 - np.eye(3)))
+    assert not np.shares_memory(graph.adjacency.data, matrix.data)

@@ -6,6 +6,7 @@ from sklearn.datasets import make_blobs
 
 from fewlabel.graph import neighbours
 from fewlabel.graph.neighbours import knn_graph, nearest, nearest_others
+from fewlabel.graph.points import unit_rows
 
 POINTS = make_blobs(1003, 12, centers=20, random_state=0)[0].astype(np.float32)
 
@@ -47,3 +48,19 @@ def test_an_empty_sparse_row_is_nobodys_neighbour():
     points = sparse.csr_array(np.array([[0, 0], [1, 0], [0, 1], [1, 0.1]], np.float32))
     assert 0 not in nearest(points, points, 2).positions
     assert knn_graph(points, 2).degrees[0] == 0
+
+
+def test_the_index_finds_sparse_rows_that_share_only_rare_columns(monkeypatch):
+    monkeypatch.setattr(neighbours, "EXACT_PAIRS", 0)
+    rows = sparse.random_array((1500, 20_000), density=0.001, rng=0, dtype=np.float32, format="csr")
+    found = nearest_others(unit_rows(sparse.vstack([rows, rows.multiply(rows > 0.3)], format="csr")), 3)
+    assert np.array_equal(found.positions[:, 0], np.roll(np.arange(3000), 1500))
+    assert all(len(set(own)) == 3 for own in found.positions)
+
+
+def test_new_rows_and_crowds_of_copies_go_through_the_index(monkeypatch):
+    monkeypatch.setattr(neighbours, "EXACT_PAIRS", 0)
+    monkeypatch.setattr(neighbours, "FEW_ROWS", 0)
+    points = np.vstack([POINTS, np.tile(POINTS[:1], (3000, 1))])
+    found = nearest(POINTS + 1e-3, points, 4)
+    assert np.allclose(points[found.positions[:, 0]], POINTS) and found.positions.min() >= 0

@@ -44,19 +44,19 @@ def test_spreading_equals_its_closed_form(seed, alpha):
     )
 
 
-@given(st.integers(0, 999))
-def test_poisson_learning_equals_its_closed_form(seed):
+@given(st.integers(0, 999), st.sampled_from([1, 0.995, 0.9]))
+def test_poisson_learning_equals_its_closed_form(seed, alpha):
     graph, w = connected_graph(seed)
     degrees, sources = w.sum(axis=1), LABELS.copy()
     sources[:LABELLED] -= LABELS[:LABELLED].mean(axis=0)
-    exact = np.linalg.pinv(np.diag(degrees) - w) @ sources
+    exact = np.linalg.pinv(np.diag(degrees) - alpha * w) @ sources
     exact -= degrees @ exact / degrees.sum()
 
     labels, components = torch.tensor(LABELS).float()[:, None], torch.zeros(SIZE, dtype=torch.int64)
-    keep, source = Sources().system(labels, torch.tensor(graph.degrees), components)
+    keep, source = Sources(alpha).system(labels, torch.tensor(graph.degrees), components)
     scores = solve(Sparse.of(graph.normalised()), keep, source[:, 0]).numpy()
     assert np.allclose(scores / degrees[:, None] ** 0.5, exact, atol=1e-4)
-    chosen = propagate(graph, LABELS, Sources()).argmax(axis=1)
+    chosen = propagate(graph, LABELS, Sources(alpha)).argmax(axis=1)
     assert np.allclose(exact[np.arange(SIZE), chosen], exact.max(axis=1), atol=1e-4)
 
 
@@ -76,3 +76,11 @@ def test_labels_reach_the_end_of_a_long_chain(rule):
     labels = np.zeros((400, 2))
     labels[[0, 1], [0, 1]] = 1
     assert (propagate(Graph.from_edges(path(400), 400), labels, rule)[2:].argmax(axis=1) == 1).all()
+
+
+def test_a_label_in_a_barely_attached_cluster_does_not_sway_poisson_learning():
+    weights = np.append(np.ones(SIZE), 1e-5)
+    graph = Graph.from_edges(np.vstack([path(SIZE), [[SIZE, SIZE + 1], [SIZE, 0]]]), SIZE + 2, weights)
+    labels = np.zeros((SIZE + 2, 2))
+    labels[[0, SIZE - 1, SIZE + 1], [0, 1, 0]] = 1
+    assert propagate(graph, labels, Sources())[[5, SIZE - 6]].argmax(axis=1).tolist() == [0, 1]

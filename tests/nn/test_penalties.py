@@ -6,10 +6,11 @@ from fewlabel import Graph
 from fewlabel.methods.base import one_hot
 from fewlabel.nn import MLP, Adversarial, Agreement, Entropy, PairWeights, Schedule
 from fewlabel.nn.agreement import balanced_pairs
+from fewlabel.nn.device import seeded
 from fewlabel.nn.inputs import Inputs
 from fewlabel.nn.learner import Learner, Step
 from fewlabel.nn.penalties import pair_penalties
-from fewlabel.nn.training import optimise, seeded
+from fewlabel.nn.training import optimise
 
 RNG = np.random.default_rng(0)
 GRAPH = Graph.from_edges(RNG.integers(30, size=(120, 2)), 30)

@@ -1,24 +1,38 @@
-"""The `fewlabel` command. Each subcommand imports its heavy libraries only once it runs."""
+"""The `fewlabel` command. A subcommand loads when it is named, and its heavy libraries when it runs."""
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 import click
 
-from fewlabel.cli.demo import demo
-from fewlabel.cli.evaluate import evaluate
-from fewlabel.cli.explain import explain
-from fewlabel.cli.label import label
-from fewlabel.cli.predict import predict
-from fewlabel.cli.suggest import suggest
 from fewlabel.cli.terminal import one_line, show_warning
 from fewlabel.errors import InputError
 
+# Each is the function of its name in the module of its name.
+COMMANDS = {
+    "demo": "Try it on handwritten digits, offline.",
+    "suggest": "Write a sheet of the rows most worth labelling next.",
+    "label": "Label every row from the few that have a label.",
+    "evaluate": "Estimate the accuracy, beside a baseline.",
+    "explain": "Show why a row got its label.",
+    "predict": "Label new rows with a saved model.",
+}
+
 
 class _Commands(click.Group):
-    """Turns what a user can put right into one line and a non-zero exit."""
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f"fewlabel.cli.{name}"), name) if name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Turns what a user can put right into one line and a non-zero exit."""
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = show_warning
@@ -35,11 +49,7 @@ class _Commands(click.Group):
             raise click.ClickException("Out of memory. Try fewer rows or columns.") from error
 
 
-@click.group(
-    cls=_Commands,
-    commands=[demo, label, evaluate, suggest, explain, predict],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="fewlabel", prog_name="fewlabel")
 def main() -> None:
     """Label every row from a few labels."""

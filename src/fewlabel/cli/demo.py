@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from fewlabel.cli.label import label_file
-from fewlabel.cli.options import PATH, Doubt, Settings, command_line, method_option
+from fewlabel.cli.options import PATH, method_option
+from fewlabel.cli.settings import Doubt, Settings, command_line
 from fewlabel.cli.terminal import say
 from fewlabel.data.files.sources import Sources
 

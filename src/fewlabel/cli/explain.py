@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fewlabel.cli.options import Settings, input_options, model_options
+from fewlabel.cli.options import input_options, model_options
+from fewlabel.cli.settings import Settings
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from fewlabel.cli.options import Settings
+from fewlabel.cli.settings import Settings
 from fewlabel.data.files.ids import id_keys, own_id
 from fewlabel.data.files.load import Inputs, load_inputs
 from fewlabel.data.files.sources import Sources

@@ -5,15 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fewlabel.cli.options import (
-    PATH,
-    Doubt,
-    Settings,
-    doubt_options,
-    input_options,
-    model_options,
-    output_option,
-)
+from fewlabel.cli.options import PATH, doubt_options, input_options, model_options, output_option
+from fewlabel.cli.settings import Doubt, Settings
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources

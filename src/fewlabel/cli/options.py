@@ -1,76 +1,20 @@
 """Options that several commands share. Each group reaches its command as one object."""
 
-import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from fewlabel.cli.settings import Doubt, Settings
 from fewlabel.data.defaults import COLUMN_TYPES, DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from fewlabel.data.files.sources import ONLY_BLANKS, Sources
 from fewlabel.names import METHOD_NAMES
 
-if TYPE_CHECKING:
-    from fewlabel.classifier import Classifier
-
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
-
-
-@dataclass(frozen=True)
-class Settings:
-    method: str = "auto"
-    effort: str = "normal"
-    class_share: tuple[tuple[str, float], ...] = ()
-    column: tuple[tuple[str, str], ...] = ()
-    text_model: str = DEFAULT_TEXT_MODEL
-    image_model: str = DEFAULT_IMAGE_MODEL
-    device: str = "auto"
-    seed: int = 0
-
-    def classifier(self, y: Sequence[Any]) -> "Classifier":
-        """`y` tells which label each name in --class-share means, since it may be a number."""
-        from fewlabel.classifier import Classifier
-        from fewlabel.data.labels import as_typed
-
-        names = as_typed([name for name, _ in self.class_share], y) if self.class_share else []
-        return Classifier(
-            self.method,
-            effort=self.effort,
-            class_shares=dict(zip(names, (share for _, share in self.class_share), strict=True)) or None,
-            text_model=None if self.text_model.lower() == "none" else self.text_model,
-            image_model=None if self.image_model.lower() == "none" else self.image_model,
-            column_types=dict(self.column) or None,
-            device=self.device,
-            random_state=self.seed,
-        )
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """When to leave a predicted label blank."""
-
-    min_confidence: float = 0
-    precision: float | None = None
-
-    def least_confidence(self, model: "Classifier") -> float:
-        return max(self.min_confidence, model.confidence_for(self.precision) if self.precision else 0)
-
-
-def command_line(command: str, sources: Sources, settings: Settings) -> str:
-    """The command with these options, ready to paste into a shell."""
-    words = ["fewlabel", command]
-    for options in sources, settings:
-        for field in fields(options):
-            if (given := getattr(options, field.name)) in (field.default, None):
-                continue
-            for value in given if isinstance(given, tuple) else [given]:
-                text = "=".join(map(str, value)) if isinstance(value, tuple) else str(value)
-                words += [text] if field.name == "table" else [f"--{field.name.replace('_', '-')}", text]
-    return shlex.join(words)
 
 
 class _Pair(click.ParamType):

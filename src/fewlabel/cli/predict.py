@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from fewlabel.cli.options import PATH, Doubt, device_option, doubt_options, new_rows_options, output_option
+from fewlabel.cli.options import PATH, device_option, doubt_options, new_rows_options, output_option
+from fewlabel.cli.settings import Doubt
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources

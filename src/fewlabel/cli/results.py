@@ -29,6 +29,5 @@ def write_labelled(
 
 
 def describe_protected(count: int) -> list[str]:
-    return [f"Put an apostrophe before {count:,} cells that a spreadsheet would run as formulas."] * bool(
-        count
-    )
+    line = f"Put an apostrophe before {count:,} cells that a spreadsheet would run as formulas."
+    return [line] if count else []

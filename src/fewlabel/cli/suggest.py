@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from fewlabel.cli.options import PATH, Settings, command_line, input_options, model_options
+from fewlabel.cli.options import PATH, input_options, model_options
+from fewlabel.cli.settings import Settings, command_line
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
 from fewlabel.data.files.sources import Sources

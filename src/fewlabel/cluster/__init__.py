@@ -17,7 +17,7 @@ def on_ray(address: str = "auto") -> Iterator[None]:
 
         from fewlabel.cluster.ray_workers import RayWorkers
     except ImportError as error:
-        raise InputError('Ray is not installed. In fewlabel\'s folder, run: pip install ".[ray]"') from error
+        raise InputError('Ray is not installed. Run: pip install "ray[data,train]>=2.61"') from error
     joined = ray.is_initialized()
     if not joined:
         try:

@@ -10,23 +10,12 @@ from scipy import sparse
 from fewlabel.data.columns.guess import guess_type
 from fewlabel.data.columns.names import named_safely
 from fewlabel.data.columns.readings import Reading
-from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from fewlabel.data.features import Block, Features, Matrix
-from fewlabel.data.inputs import Rows, as_rows, count_rows, is_frame
+from fewlabel.data.inputs import Rows, as_rows, is_frame
 from fewlabel.data.limits import MAX_COLUMNS, check_limit
 from fewlabel.data.parts.numbers import NumberScaler, check_finite, fit_numbers
 from fewlabel.data.table_encoder import EncoderOptions, TableEncoder, fit_table
 from fewlabel.errors import InputError
-
-__all__ = [
-    "DEFAULT_IMAGE_MODEL",
-    "DEFAULT_TEXT_MODEL",
-    "Encoder",
-    "EncoderOptions",
-    "count_rows",
-    "fit_encoder",
-    "fit_without_encoding",
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +31,7 @@ class Encoder:
     def n_inputs(self) -> int:
         return int(np.prod(self.shape))
 
-    def encode(self, X: Any) -> Features:
+    def encode(self, X: Any, device: str = "cpu") -> Features:
         rows = as_rows(X)
         if isinstance(self.fitted, TableEncoder):
             frame = rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(_dense(rows), orient="row")
@@ -50,7 +39,7 @@ class Encoder:
             if not (is_frame(X) and self.names):
                 self._check_shape(frame)
                 frame = pl.DataFrame([c.alias(r.name) for c, r in zip(frame, self.readings, strict=True)])
-            return Features(tuple(self.fitted.encode(frame)))
+            return Features(tuple(self.fitted.encode(frame, device)))
         self._check_shape(rows)
         if isinstance(rows, pl.DataFrame):
             if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in rows.dtypes):

@@ -37,6 +37,7 @@ class EncoderOptions:
     text_model: str | None = DEFAULT_TEXT_MODEL
     image_model: str | None = DEFAULT_IMAGE_MODEL
     column_types: Mapping[str, str] | None = None
+    device: str = "cpu"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +46,18 @@ class TableEncoder:
     numbers: NumberScaler
     parts: tuple[Part, ...]
 
-    def encode(self, frame: pl.DataFrame) -> list[Block]:
+    def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
         types = {reading.name: reading.type for reading in self.readings if reading.type != "ignore"}
         found = find_columns(list(types), frame.columns, "the new rows")
         frame = pl.DataFrame([frame[own].alias(name) for name, own in zip(types, found, strict=True)])
         frame, readings = read_columns(frame, types)
-        return self.encode_parsed(frame, *_numeric(frame, readings, self.numbers.columns))
+        return self.encode_parsed(frame, *_numeric(frame, readings, self.numbers.columns), device)
 
-    def encode_parsed(self, frame: pl.DataFrame, values: np.ndarray, names: tuple[str, ...]) -> list[Block]:
+    def encode_parsed(
+        self, frame: pl.DataFrame, values: np.ndarray, names: tuple[str, ...], device: str
+    ) -> list[Block]:
         blocks = [self.numbers.encode(values, names)] if len(self.numbers.kept) else []
-        return blocks + [block for part in self.parts for block in part.encode(frame)]
+        return blocks + [block for part in self.parts for block in part.encode(frame, device)]
 
 
 def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncoder, Callable[[], list[Block]]]:
@@ -78,7 +81,7 @@ def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncode
         parts += [fit(frame[name], f" in {name}" if several else "", model) for name in by_type[kind]]
     parts += [fit_vectors(frame[name]) for name in by_type["vector"]]
     encoder = TableEncoder(tuple(readings), numbers, tuple(parts))
-    return encoder, partial(encoder.encode_parsed, frame, values, names)
+    return encoder, partial(encoder.encode_parsed, frame, values, names, options.device)
 
 
 def _given_types(types: Mapping[str, str], columns: list[str]) -> dict[str, str]:

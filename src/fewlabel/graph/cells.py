@@ -13,17 +13,17 @@ from scipy import sparse
 from torch import Tensor
 
 from fewlabel.graph.exact import BLOCK_ENTRIES, closest, middle, moved
+from fewlabel.graph.points import fingerprints
 from fewlabel.graph.sparse import places_in_groups
 from fewlabel.running.tasks import run_each, slices
 
-PROBES = 12
 SHARD_NEIGHBOURS = 2**20
 FAR = 1e30
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Cell c holds `members[starts[c]:starts[c + 1]]`. `probes` are each point's nearest cells, its own first."""
+    """Cell c holds `members[starts[c]:starts[c + 1]]`. `probes` are each point's nearest cells."""
 
     points: np.ndarray
     origin: np.ndarray
@@ -33,24 +33,24 @@ class Cells:
     probes: np.ndarray
 
     @classmethod
-    def of(cls, points: np.ndarray, device: str) -> "Cells":
+    def of(cls, points: np.ndarray, probe_count: int, device: str) -> "Cells":
         rng, count = np.random.default_rng(0), max(1, round(len(points) ** (2 / 3) / 4))
         sample = points[np.sort(rng.permutation(len(points))[: 32 * count])]
         origin = middle(sample)
         centres = _k_means(rng.permutation(moved(sample, origin)), count, device)
-        probes = _probes(points, origin, centres, device)
-        shuffled = rng.permutation(len(points))
-        members = shuffled[np.argsort(probes[shuffled, 0], kind="stable")]
-        # Only copies of a row can crowd a cell this much, and any of them will do as a neighbour.
-        sizes, most = np.bincount(probes[:, 0], minlength=len(centres)), 16 * len(points) // count
-        members = members[places_in_groups(sizes) < most]
-        return cls(points, origin, centres, members, np.cumsum([0, *np.minimum(sizes, most)]), probes)
+        probes = _probes(points, origin, centres, probe_count, device)
+        kept, homes, usual = rng.permutation(len(points)), probes[:, 0], len(points) // count
+        if np.bincount(homes).max() > 16 * usual:
+            kept = _with_few_copies(points, kept, usual)
+        members = kept[np.argsort(homes[kept], kind="stable")]
+        sizes = np.bincount(homes[members], minlength=len(centres))
+        return cls(points, origin, centres, members, np.cumsum([0, *sizes]), probes)
 
     def shards(self, queries: np.ndarray, k: int, device: str) -> list[tuple[np.ndarray, np.ndarray]]:
         """Query positions and their probes, in groups that look in much the same cells."""
-        probes = (
-            self.probes if queries is self.points else _probes(queries, self.origin, self.centres, device)
-        )
+        probes = self.probes
+        if queries is not self.points:
+            probes = _probes(queries, self.origin, self.centres, probes.shape[1], device)
         order = np.argsort(probes[:, 0], kind="stable")
         return [(order[part], probes[order[part]]) for part in slices(len(order), SHARD_NEIGHBOURS // k)]
 
@@ -66,7 +66,7 @@ class Cells:
                 top.values,
                 members[top.indices.cpu().numpy()],
             )
-        # The limit is the k-th distance in a query's own cell, so that few points of other cells score above 0.
+        # The limit is the k-th distance in a query's own cell, so few points of other cells score above 0.
         limits = best.amin(dim=1, keepdim=True)
         asked[:, -1:] = torch.where(limits > -FAR, -limits, -FAR)
         owners, points = [np.repeat(np.arange(len(asked)), k)], [found.ravel()]
@@ -93,6 +93,13 @@ class Cells:
                 yield rows[part], members, asked.index_select(0, chosen) @ stored.T
 
 
+def _with_few_copies(points: np.ndarray, rows: np.ndarray, most: int) -> np.ndarray:
+    """No cell can part the copies of a row, and any of them will do as a neighbour."""
+    prints = fingerprints(points)[rows]
+    copies = np.unique(prints, return_counts=True)[1]
+    return rows[np.sort(np.argsort(prints, kind="stable")[places_in_groups(copies) < most])]
+
+
 def _padded(rows: np.ndarray, device: torch.device | str, stored: bool = False) -> Tensor:
     padded = np.empty((len(rows), rows.shape[1] + 2), np.float32)
     padded[:, :-2] = rows
@@ -101,7 +108,7 @@ def _padded(rows: np.ndarray, device: torch.device | str, stored: bool = False) 
 
 
 def _positive(scores: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """The flat positions and values of the scores above zero. On the CPU, NumPy finds them four times as fast."""
+    """The flat positions and values of the positive scores. On the CPU, NumPy is four times as quick."""
     flat = scores.view(-1)
     hits = np.flatnonzero(flat.numpy() > 0) if flat.is_cpu else (flat > 0).nonzero()[:, 0].cpu().numpy()
     return hits, flat.numpy()[hits] if flat.is_cpu else flat[hits].cpu().numpy()
@@ -127,14 +134,14 @@ def _k_means(sample: np.ndarray, count: int, device: str) -> np.ndarray:
     return centres[sizes[:, 0] >= sizes.mean() / 4]
 
 
-def _probes(rows: np.ndarray, origin: np.ndarray, centres: np.ndarray, device: str) -> np.ndarray:
-    task = partial(_nearest_cells, rows, origin, centres, device)
+def _probes(rows: np.ndarray, origin: np.ndarray, centres: np.ndarray, count: int, device: str) -> np.ndarray:
+    task = partial(_nearest_cells, rows, origin, centres, count, device)
     return np.concatenate(list(run_each(task, slices(len(rows), 2**17), "Indexing rows")))
 
 
 def _nearest_cells(
-    rows: np.ndarray, origin: np.ndarray, centres: np.ndarray, device: str, part: slice
+    rows: np.ndarray, origin: np.ndarray, centres: np.ndarray, count: int, device: str, part: slice
 ) -> np.ndarray:
     # Up to 16 bits, NumPy sorts by radix.
     kind = np.min_scalar_type(len(centres))
-    return closest(moved(rows[part], origin), centres, min(PROBES, len(centres)), device).astype(kind)
+    return closest(moved(rows[part], origin), centres, min(count, len(centres)), device).astype(kind)

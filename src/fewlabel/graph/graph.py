@@ -55,9 +55,8 @@ class Graph:
     @cached_property
     def degrees(self) -> np.ndarray:
         """The summed absolute weight at each node."""
-        return (self.adjacency if self.adjacency.data.min(initial=0) >= 0 else abs(self.adjacency)).sum(
-            axis=1
-        )
+        signed = self.adjacency.data.min(initial=0) < 0
+        return (abs(self.adjacency) if signed else self.adjacency).sum(axis=1)
 
     @cached_property
     def heads(self) -> np.ndarray:

@@ -10,12 +10,15 @@ from fewlabel.data.features import Matrix
 from fewlabel.graph.cells import Cells
 from fewlabel.graph.exact import closest, middle, moved, pair_distances, squared_norms
 from fewlabel.graph.graph import Graph
+from fewlabel.graph.points import unit_rows
+from fewlabel.graph.rare import rare_columns, sharing_most
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.sparse import index_type
 from fewlabel.running.tasks import run_each
 
 EXACT_PAIRS = 25_000**2
 FEW_ROWS = 2_000
+PROBES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +69,12 @@ def nearest(queries: Matrix, points: Matrix, k: int, device: str = "cpu") -> Nei
 
 
 class Search:
-    """Exact up to `EXACT_PAIRS` pairs, and approximate beyond. Later searches reuse the index."""
+    """Exact up to `EXACT_PAIRS` pairs. Beyond, a query looks in `probes` cells of an index, which is kept."""
 
-    def __init__(self, points: Matrix) -> None:
+    def __init__(self, points: Matrix, probes: int = PROBES) -> None:
+        self.probes = probes
         self.filled: np.ndarray | None = None
-        self._index: tuple[Cells, np.ndarray | None] | None = None
+        self._index: _Index | None = None
         if isinstance(points, np.ndarray):
             self.points = np.ascontiguousarray(points)
         else:
@@ -100,50 +104,65 @@ class Search:
         )
 
     def _approximate(self, queries: Matrix, k: int, device: str) -> Neighbours:
-        cells, axes = self._index = self._index or _index(self.points, device)
-        dense = (
-            cells.points if queries is self.points else queries if axes is None else project(queries, axes)
-        )
-        # A projection only proposes neighbours, so it proposes more.
-        proposed = k if axes is None else min(4 * k, len(cells.points))
-        shards = cells.shards(dense, proposed, device)
-        task = partial(_search_shard, cells, dense, queries, self.points, proposed, k, device)
+        index = self._index = self._index or _Index.of(self.points, self.probes, device)
+        dense = index.cells.points if queries is self.points else index.dense(queries)
+        shards = index.cells.shards(dense, index.proposals(k), device)
+        task = partial(index.search, dense, queries, k, device)
         found = Neighbours(np.empty((len(dense), k), np.int64), np.empty((len(dense), k), np.float32))
         for (rows, _), own in zip(shards, run_each(task, shards, "Finding neighbours"), strict=True):
             found.positions[rows], found.distances[rows] = own.positions, own.distances
         return found
 
 
-def _index(points: Matrix, device: str) -> tuple[Cells, np.ndarray | None]:
-    """Cells need dense rows, so sparse ones are projected on these axes."""
-    if isinstance(points, np.ndarray):
-        return Cells.of(points, device), None
-    axes = principal_axes(points[:: points.shape[0] // 50_000 + 1], 128)
-    return Cells.of(project(points, axes), device), axes
+@dataclass(frozen=True, eq=False)
+class _Index:
+    """Cells need dense rows, so sparse ones are projected on `axes`. That keeps their common columns, and
+    the `rare` ones propose candidates of their own."""
+
+    points: Matrix
+    cells: Cells
+    axes: np.ndarray | None = None
+    rare: sparse.csr_array | None = None
+
+    @classmethod
+    def of(cls, points: Matrix, probes: int, device: str) -> "_Index":
+        if isinstance(points, np.ndarray):
+            return cls(points, Cells.of(points, probes, device))
+        axes = principal_axes(points[:: points.shape[0] // 50_000 + 1], 128)
+        return cls(points, Cells.of(_projected(points, axes), probes, device), axes, rare_columns(points))
+
+    def dense(self, queries: Matrix) -> np.ndarray:
+        return queries if self.axes is None else _projected(queries, self.axes)
+
+    def proposals(self, k: int) -> int:
+        return k if self.axes is None else min(2 * k, len(self.cells.points))
+
+    def search(
+        self, dense: np.ndarray, queries: Matrix, k: int, device: str, shard: tuple[np.ndarray, np.ndarray]
+    ) -> Neighbours:
+        (rows, probes), count = shard, self.proposals(k)
+        asked = dense[rows]
+        candidates = self.cells.search(asked, probes, count, device)
+        if (short := (candidates < 0).any(axis=1)).any():
+            candidates[short] = Search(self.cells.points)._exact(asked[short], count, device).positions
+        if self.rare is not None:
+            asked = queries[rows]
+            candidates = np.sort(np.hstack([candidates, sharing_most(asked, self.rare, count)]), axis=1)
+            candidates[:, 1:][candidates[:, 1:] == candidates[:, :-1]] = -1
+        return _ranked(asked, self.points, candidates, k)
 
 
-def _search_shard(
-    cells: Cells,
-    dense: np.ndarray,
-    queries: Matrix,
-    points: Matrix,
-    proposed: int,
-    k: int,
-    device: str,
-    shard: tuple[np.ndarray, np.ndarray],
-) -> Neighbours:
-    rows, probes = shard
-    asked = dense[rows]
-    candidates = cells.search(asked, probes, proposed, device)
-    if (short := (candidates < 0).any(axis=1)).any():
-        candidates[short] = Search(cells.points)._exact(asked[short], proposed, device).positions
-    return _ranked(asked if queries is dense else queries[rows], points, candidates, k)
+def _projected(rows: sparse.csr_array, axes: np.ndarray) -> np.ndarray:
+    """At their own length, or rows with little on the axes would all seem near each other."""
+    return unit_rows(project(rows, axes)) * np.sqrt(squared_norms(rows))[:, None]
 
 
 def _ranked(queries: Matrix, points: Matrix, candidates: np.ndarray, k: int) -> Neighbours:
-    """The best `k` candidates, by distances that rounding has not blurred."""
-    owners = np.repeat(np.arange(len(candidates)), candidates.shape[1])
-    distances = pair_distances(queries, points, np.column_stack([owners, candidates.ravel()]))
-    distances = distances.reshape(candidates.shape)
+    """The best `k` candidates, by distances that rounding has not blurred. A candidate of -1 is none."""
+    real = candidates >= 0
+    owners = np.repeat(np.arange(len(candidates)), real.sum(axis=1))
+    measured = pair_distances(queries, points, np.column_stack([owners, candidates[real]]))
+    distances = np.full(candidates.shape, np.inf, measured.dtype)
+    distances[real] = measured
     order = np.argsort(distances, axis=1, kind="stable")[:, :k]
     return Neighbours(np.take_along_axis(candidates, order, 1), np.take_along_axis(distances, order, 1))

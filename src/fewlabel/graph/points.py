@@ -31,3 +31,9 @@ def unit_rows(matrix: Matrix) -> Matrix:
         return matrix * scale[:, None]
     values = matrix.data * np.repeat(scale, np.diff(matrix.indptr))
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def fingerprints(matrix: Matrix) -> np.ndarray:
+    """A random projection: rows with the same number are, all but surely, the same."""
+    weights = np.random.default_rng(0).random(matrix.shape[1])
+    return np.einsum("ij,j->i", matrix, weights) if isinstance(matrix, np.ndarray) else matrix @ weights

@@ -49,11 +49,16 @@ class Spread:
 
 @dataclass(frozen=True)
 class Sources:
-    """Poisson learning (Calder et al.): (D - W) U = Y - mean(Y), solved in each component by itself."""
+    """Poisson learning (Calder et al.): (D - alpha W) U = Y - mean(Y), in each component by itself.
+
+    The paper's alpha is 1, at which one label in a barely attached cluster can sway all other rows.
+    """
+
+    alpha: float = 0.995
 
     def system(self, labels: Tensor, degrees: Tensor, components: Tensor) -> tuple[Tensor | float, Tensor]:
         centred = labels - labels.sum(dim=2, keepdim=True) * _shares(_component_sums(labels, components))
-        return 1.0, centred / _roots(degrees)
+        return float(self.alpha), centred / _roots(degrees)
 
     def probabilities(self, scores: Tensor, labels: Tensor, degrees: Tensor, components: Tensor) -> Tensor:
         """A softmax of U in units of its spread, over the classes labelled in the row's component."""

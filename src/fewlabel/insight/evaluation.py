@@ -6,11 +6,10 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from sklearn.linear_model import LogisticRegression
 
 from fewlabel.graph.points import as_points
+from fewlabel.insight.groups import hidden_together
 from fewlabel.insight.intervals import FOLD_WIDENING, Scores, score
 from fewlabel.insight.support import completed
 from fewlabel.methods.base import Method, Problem
@@ -19,7 +18,6 @@ from fewlabel.running.checkpoints import job
 from fewlabel.running.tasks import run_each
 
 WIDEST_USEFUL = 0.3
-FEW_PATTERNS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +49,7 @@ def cross_validate(
 ) -> Evaluation:
     """Only labels that no suggestion picked are scored. `shares` are the classes' shares of all rows."""
     labelled, codes = problem.labelled, problem.labels[problem.labelled]
-    together = _groups(problem, groups)
+    together = hidden_together(problem, groups)
     in_groups = np.bincount(
         np.unique(np.column_stack([codes, together]), axis=0)[:, 0], minlength=problem.classes
     )
@@ -166,27 +164,3 @@ def _without_absent_classes(problem: Problem) -> tuple[Problem, np.ndarray]:
         else problem.class_shares[kept] / problem.class_shares[kept].sum()
     )
     return replace(problem, labels=labels, classes=len(kept), class_shares=shares), kept
-
-
-def _groups(problem: Problem, groups: np.ndarray | None) -> np.ndarray:
-    """A number for each labelled row, shared by copies and within each of the user's groups."""
-    count = len(problem.labelled)
-    keys = [_copies(problem)] + ([] if groups is None else [groups[problem.labelled]])
-    members = sparse.hstack([sparse.csr_array((np.ones(count), (np.arange(count), key))) for key in keys])
-    return connected_components(sparse.block_array([[None, members], [members.T, None]]))[1][:count]
-
-
-def _copies(problem: Problem) -> np.ndarray:
-    """A number shared by labelled rows with identical features."""
-    alone = np.arange(len(problem.labelled))
-    if problem.features is None:
-        return alone
-    # Rows with the same random projection are, all but surely, the same.
-    matrix = problem.features.matrix
-    weights = np.random.default_rng(0).random(matrix.shape[1])
-    prints = matrix @ weights if sparse.issparse(matrix) else np.einsum("ij,j->i", matrix, weights)
-    # With a handful of possible rows, equal ones are no copies, and the unlabelled rows repeat them too.
-    if len(np.unique(prints)) <= FEW_PATTERNS:
-        return alone
-    own = prints[problem.labelled]
-    return np.where(own != 0, np.unique(own, return_inverse=True)[1], len(alone) + alone)

@@ -13,6 +13,7 @@ from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import knn_graph
 from fewlabel.insight import reasons, suspects
 from fewlabel.insight.evaluation import Evaluation, against_truth, cross_validate
+from fewlabel.insight.groups import group_codes
 from fewlabel.insight.layout import row_points
 from fewlabel.insight.suggestions import Batch, next_batch
 from fewlabel.methods import as_method, method_name
@@ -73,7 +74,7 @@ class Insights:
             return against_truth(self.problem, name, self.probabilities, others, answers, self.seed)
         if folds < 2:
             raise InputError("At least two folds are needed.")
-        codes = None if groups is None else self._aligned("groups", _group_codes(groups))
+        codes = None if groups is None else self._aligned("groups", group_codes(groups))
         methods, shares = {name: self.method, **others}, self.probabilities.mean(axis=0)
         return cross_validate(self.problem, methods, self.labels.classes, shares, codes, folds, self.seed)
 
@@ -122,7 +123,7 @@ class Insights:
     def _surroundings(self) -> Graph:
         if self.problem.features is None:
             return self.problem.links()
-        alike = knn_graph(self.points).levelled()
+        alike = knn_graph(self.points, device=self.problem.device).levelled()
         return (
             alike
             if self.problem.graph is None
@@ -152,10 +153,3 @@ def first_batch(problem: Problem, count: int, seed: int) -> Batch:
     return next_batch(
         row_points(problem), problem.labelled, np.ones(problem.size), count, np.random.default_rng(seed)
     )
-
-
-def _group_codes(groups: Any) -> np.ndarray:
-    """A row with a blank group is in a group by itself."""
-    names = pl.Series([None if own != own else own for own in groups], strict=False).cast(pl.String)
-    codes = names.str.strip_chars().replace("", None).rank("dense").fill_null(0).to_numpy()
-    return np.where(codes > 0, codes, len(codes) + 1 + np.arange(len(codes)))

@@ -7,7 +7,7 @@ from fewlabel.methods.auto.large import is_large
 from fewlabel.methods.auto.overview import overview
 from fewlabel.methods.auto.views import feature_views, link_view
 from fewlabel.methods.base import Problem
-from fewlabel.nn.training import seeded
+from fewlabel.nn.device import seeded
 from fewlabel.running.tasks import slices
 
 WIDTH, SAMPLE = 64, 60_000

@@ -1,5 +1,7 @@
 """The methods. Each is a frozen dataclass of options with `fit(problem, seed) -> Fit`."""
 
+from pkgutil import resolve_name
+
 from fewlabel.errors import InputError
 from fewlabel.methods.auto import Auto
 from fewlabel.methods.base import Method
@@ -35,9 +37,9 @@ def as_method(choice: str | Method) -> Method:
         return choice
     if choice not in METHOD_CLASSES:
         raise InputError(f"Unknown method {choice!r}; choose from {', '.join(METHOD_CLASSES)}.")
-    return globals()[METHOD_CLASSES[choice]]()
+    return resolve_name(f"{__name__}.{METHOD_CLASSES[choice]}")()
 
 
 def method_name(method: Method) -> str:
     kind = type(method).__name__
-    return next((name for name, own in METHOD_CLASSES.items() if own == kind), kind)
+    return next((name for name, own in METHOD_CLASSES.items() if own.endswith(f".{kind}")), kind)

@@ -15,10 +15,11 @@ from fewlabel.methods.network import Workbench
 from fewlabel.methods.self_labels import Permanent, Revised, SelfLabeller
 from fewlabel.nn.agreement import Agreement
 from fewlabel.nn.backbones import MLP, BackboneChoice
+from fewlabel.nn.device import seeded
 from fewlabel.nn.learner import Penalty
 from fewlabel.nn.penalties import PairWeights, Supervision, pair_penalties
 from fewlabel.nn.resuming import kept_step
-from fewlabel.nn.training import Schedule, Weights, seeded
+from fewlabel.nn.training import Schedule, Weights
 from fewlabel.progress import track
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fewlabel.methods.base import Fit, Problem
 from fewlabel.methods.network import Workbench
 from fewlabel.nn.backbones import BackboneChoice
+from fewlabel.nn.device import seeded
 from fewlabel.nn.learner import Penalty
 from fewlabel.nn.penalties import Adversarial, Entropy, PairWeights, Supervision, pair_penalties
-from fewlabel.nn.training import Schedule, seeded
+from fewlabel.nn.training import Schedule
 
 
 @dataclass(frozen=True)

@@ -36,10 +36,13 @@ class Spreading:
 class Poisson:
     """Poisson learning (Calder et al.), which holds up at one label a class."""
 
+    alpha: float = Sources.alpha
     neighbours: int = 10
 
     def fit(self, problem: Problem, seed: int) -> Fit:
-        return _fit(problem, Sources(), self.neighbours)
+        if not 0 < self.alpha <= 1:
+            raise InputError(f"alpha must be above 0 and at most 1, not {self.alpha}.")
+        return _fit(problem, Sources(self.alpha), self.neighbours)
 
 
 def _fit(problem: Problem, rule: Rule, neighbours: int) -> Fit:

@@ -96,12 +96,8 @@ class Revised:
         beliefs /= beliefs.sum(axis=1, keepdims=True)
         predicted = np.where(problem.labels < 0, beliefs.argmax(axis=1), -1)
         sizes = np.bincount(predicted[predicted >= 0], minlength=problem.classes)
-        return (
-            beliefs
-            * _most_confident(
-                beliefs.max(axis=1), predicted, sizes * (self.start + (self.share - self.start) * progress)
-            )[:, None]
-        )
+        quotas = sizes * (self.start + (self.share - self.start) * progress)
+        return beliefs * _most_confident(beliefs.max(axis=1), predicted, quotas)[:, None]
 
     def lessons(self, given: np.ndarray, guesses: np.ndarray) -> list[np.ndarray]:
         # A class that outgrows its share of the given labels counts for less, or it would feed on itself.

@@ -7,31 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
 
-import torch
-from torch import Tensor, nn
+from torch import nn
 
 from fewlabel.errors import InputError
-from fewlabel.graph.sparse import Sparse
-from fewlabel.nn.inputs import WHOLE_GRAPH, Batch
+from fewlabel.nn.inputs import WHOLE_GRAPH
 from fewlabel.nn.layers import Attention, Convolution, Dropout, Linear, ResponseNorm
-from fewlabel.precision import quick_precision
+from fewlabel.nn.networks import ForImages, Network, Rowwise, TwoHops, Wrapped
 
 Shape = tuple[int, ...]
-
-
-class Network(nn.Module):
-    """`embed` gives the last hidden layer, and `read_out` turns that into logits."""
-
-    def embed(self, batch: Batch) -> Tensor:
-        raise NotImplementedError
-
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
-        raise NotImplementedError
-
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        hidden = self.embed(batch)
-        logits = self.read_out(hidden, batch)
-        return (hidden, logits) if batch.wanted is None else (hidden[batch.wanted], logits[batch.wanted])
 
 
 class Backbone(Protocol):
@@ -54,7 +37,7 @@ class MLP:
         layers.append(Dropout(self.dropout))
         for inputs, units in pairwise(widths):
             layers += [Linear(inputs, units), _activation(self.dropout, nn.LeakyReLU(0.2, inplace=True))]
-        return _Rowwise(nn.Sequential(*layers), Linear(widths[-1], outputs))
+        return Rowwise(nn.Sequential(*layers), Linear(widths[-1], outputs))
 
 
 @dataclass(frozen=True)
@@ -75,7 +58,7 @@ class CNN:
             *(nn.Linear(64 * math.ceil(height / 4) * math.ceil(width / 4), 384), nn.ReLU()),
             *(nn.Linear(384, 192), nn.ReLU()),
         )
-        return _Rowwise(_ForImages(body), nn.Linear(192, outputs))
+        return Rowwise(ForImages(body), nn.Linear(192, outputs))
 
 
 @dataclass(frozen=True)
@@ -86,7 +69,7 @@ class GCN:
 
     def build(self, shape: Shape, outputs: int) -> Network:
         first, second = Convolution(math.prod(shape), self.hidden), Convolution(self.hidden, outputs)
-        return _TwoHops(first, _activation(self.dropout, nn.ReLU(inplace=True)), second, self.dropout)
+        return TwoHops(first, _activation(self.dropout, nn.ReLU(inplace=True)), second, self.dropout)
 
 
 @dataclass(frozen=True)
@@ -99,7 +82,7 @@ class GAT:
     def build(self, shape: Shape, outputs: int) -> Network:
         first = Attention(math.prod(shape), self.units, self.heads, self.dropout)
         second = Attention(self.heads * self.units, outputs, 1, self.dropout)
-        return _TwoHops(first, nn.Sequential(nn.ELU(), Dropout(self.dropout)), second, self.dropout)
+        return TwoHops(first, nn.Sequential(nn.ELU(), Dropout(self.dropout)), second, self.dropout)
 
 
 @dataclass(frozen=True)
@@ -117,7 +100,7 @@ class Custom:
         return WHOLE_GRAPH if self.uses_graph else 0
 
     def build(self, shape: Shape, outputs: int) -> Network:
-        return _Wrapped(self.factory(shape[0], outputs))
+        return Wrapped(self.factory(shape[0], outputs))
 
 
 BACKBONES: dict[str, Backbone] = {"mlp": MLP(), "gcn": GCN(), "gat": GAT(), "cnn": CNN()}
@@ -140,56 +123,3 @@ def as_backbone(choice: BackboneChoice, shape: Shape) -> Backbone:
 def _activation(dropout: float, rectifier: nn.Module) -> nn.Module:
     """Dropout commutes with a rectifier, and in this order both can work in place."""
     return nn.Sequential(Dropout(dropout, inplace=True), rectifier)
-
-
-class _ForImages(nn.Module):
-    def __init__(self, layers: nn.Module) -> None:
-        super().__init__()
-        self.layers = layers
-
-    def forward(self, images: Tensor) -> Tensor:
-        with quick_precision(images.device.type):
-            # Pooling is vectorised only in the channels-last layout.
-            return self.layers(images.contiguous(memory_format=torch.channels_last)).float()
-
-
-class _Rowwise(Network):
-    def __init__(self, body: nn.Module, head: nn.Module) -> None:
-        super().__init__()
-        self.body, self.head = body, head
-
-    def embed(self, batch: Batch) -> Tensor:
-        return self.body(batch.features)
-
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
-        return self.head(hidden)
-
-
-class _TwoHops(Network):
-    def __init__(self, first: nn.Module, activation: nn.Module, second: nn.Module, dropout: float) -> None:
-        super().__init__()
-        self.first, self.activation, self.second = first, activation, second
-        self.dropout = Dropout(dropout)
-
-    def embed(self, batch: Batch) -> Tensor:
-        x = batch.features if isinstance(batch.features, Sparse) else batch.features.flatten(1)
-        return self.activation(self.first(self.dropout(x), batch.links[0]))
-
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
-        return self.second(hidden, batch.links[1])
-
-
-class _Wrapped(Network):
-    """Its logits stand in for a hidden layer."""
-
-    def __init__(self, module: nn.Module) -> None:
-        super().__init__()
-        self.module = module
-
-    def embed(self, batch: Batch) -> Tensor:
-        x = batch.features.dense() if isinstance(batch.features, Sparse) else batch.features
-        indices = (torch.stack([links.pattern.columns.long(), links.pattern.rows]) for links in batch.links)
-        return self.module(x, *indices)
-
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
-        return hidden

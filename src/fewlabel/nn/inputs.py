@@ -80,11 +80,15 @@ class Inputs:
         assert self.graph is not None
         return self.graph.normalised(loop=self.graph.mean_weight)
 
+    def _features_of(self, rows: np.ndarray) -> Tensor | Sparse:
+        dense = isinstance(self.features, np.ndarray) and self.features.flags.c_contiguous
+        return to_torch(self.features.take(rows, axis=0) if dense else self.features[rows], self.device)
+
     def _gather(self, rows: Tensor) -> Batch:
         if self.hops == WHOLE_GRAPH:
             return Batch(self.whole.features, self.whole.links, rows)
         if self.hops == 0:
-            return Batch(to_torch(self.features[rows.cpu().numpy()], self.device))
+            return Batch(self._features_of(rows.cpu().numpy()))
         unique, wanted = rows.unique(return_inverse=True)
         field = unique.cpu().numpy()
         links: list[Sparse] = []
@@ -92,7 +96,7 @@ class Inputs:
             reach = self._smoother[field]
             field = np.concatenate([field, np.setdiff1d(reach.indices, field)])
             links.insert(0, Sparse.of(reach[:, field], self.device))
-        return Batch(to_torch(self.features[field], self.device), tuple(links), wanted)
+        return Batch(self._features_of(field), tuple(links), wanted)
 
     def _gather_sample(self, field: np.ndarray) -> Batch:
         """Evenly spaced neighbours from a random start, weighted to stand for all of them.
@@ -112,6 +116,4 @@ class Inputs:
             field = np.concatenate([field, matrix.indices[entries]])
             layer = sparse.csr_array((*parts, np.append(0, taken.cumsum())), (len(taken), len(field)))
             links.insert(0, Sparse.of(layer, self.device))
-        return Batch(
-            to_torch(self.features[field], self.device), tuple(links), self.rows[: links[-1].shape[0]]
-        )
+        return Batch(self._features_of(field), tuple(links), self.rows[: links[-1].shape[0]])

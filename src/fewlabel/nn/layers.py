@@ -57,7 +57,10 @@ class Convolution(nn.Module):
         self.linear = Linear(inputs, outputs, bias=False)
 
     def forward(self, x: Tensor | Sparse, links: Sparse) -> Tensor:
-        return links @ self.linear(x)
+        (targets, sources), (inputs, outputs) = links.shape, self.linear.weight.shape
+        # Either order gives the same. A sparse product costs about eight times as much a number.
+        saved, added = (sources - targets) * inputs * outputs, 8 * len(links.values) * (inputs - outputs)
+        return self.linear(links @ x) if isinstance(x, Tensor) and saved > added else links @ self.linear(x)
 
 
 class Attention(nn.Module):

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabel.nn.backbones import Backbone, Network
+from fewlabel.nn.backbones import Backbone
 from fewlabel.nn.inputs import WHOLE_GRAPH, Batch, Inputs
+from fewlabel.nn.networks import Network
 from fewlabel.nn.resuming import kept_step
 from fewlabel.nn.training import Schedule, Weights, load_weights, optimise, weights_of
 from fewlabel.running.tasks import Team, workers

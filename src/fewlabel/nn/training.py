@@ -1,7 +1,6 @@
 """The one training loop."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,6 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from fewlabel.errors import InputError
 from fewlabel.nn.resuming import restore, snapshot
 from fewlabel.progress import track
 from fewlabel.running.checkpoints import Slot
@@ -106,24 +104,3 @@ class Adam:
                 eps=1e-8,
                 maximize=False,
             )
-
-
-@contextmanager
-def seeded(seed: int, device: str) -> Iterator[None]:
-    """Seed PyTorch for a block, and give the caller's random state back after it."""
-    place = torch.device(device)
-    accelerated = place.type != "cpu"
-    devices, kind = ([place.index or 0], place.type) if accelerated else ([], "cuda")
-    with torch.random.fork_rng(devices, device_type=kind), torch.enable_grad():
-        torch.manual_seed(seed)
-        yield
-
-
-def choose_device(name: str) -> str:
-    if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.empty(0, device=name)
-    except (RuntimeError, AssertionError, NotImplementedError) as error:
-        raise InputError(f"The device {name!r} is not available; use 'auto', 'cpu' or 'cuda'.") from error
-    return name

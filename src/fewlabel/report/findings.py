@@ -83,7 +83,6 @@ class Findings:
 
 
 def _inputs_in_words(model: Classifier) -> str:
-    inputs = ["the rows' own values"] * (model.encoder_ is not None) + ["the links"] * (
-        model.graph_ is not None
-    )
+    given = {"the rows' own values": model.encoder_, "the links": model.graph_}
+    inputs = [name for name, own in given.items() if own is not None]
     return f"The {method_name(model.method_)} method was given {' and '.join(inputs)}."

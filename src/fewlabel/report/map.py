@@ -45,9 +45,8 @@ def map_section(findings: Findings) -> Section | None:
         if len(findings.classes) <= MOST_NAMED and (own := findings.codes[rows] == code).any()
     ]
     shown = sorted(findings.largest_first[:MOST_IN_LEGEND].tolist())
-    sample = f" It shows {len(rows):,} of the {len(findings.codes):,} rows." * (
-        len(rows) < len(findings.codes)
-    )
+    total = len(findings.codes)
+    sample = f" It shows {len(rows):,} of the {total:,} rows." if len(rows) < total else ""
     return Section(
         "map",
         "Map of the rows",

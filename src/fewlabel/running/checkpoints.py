@@ -1,4 +1,4 @@
-"""Resuming after a kill. A job repeats exactly, so it runs again and skips the steps whose results it kept."""
+"""Resuming after a kill. A job repeats exactly, so it runs again and skips the steps that it kept."""
 
 import re
 import shutil

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabel.data.columns.guess import IMAGE_SUFFIXES, look_like_images
 from fewlabel.data.columns.names import find_columns, match_columns
 from fewlabel.data.features import Matrix
 from fewlabel.data.files.edges import edge_array, read_edges
 from fewlabel.data.files.ids import own_id, unique_ids
+from fewlabel.data.files.image_paths import is_image_path, with_image_paths
 from fewlabel.data.files.label_files import LabelFile, read_label_file
 from fewlabel.data.files.read import is_parquet, open_stored, read_table
 from fewlabel.data.files.sheets import CHOSEN_BY, added_columns, content, were_suggested
@@ -93,7 +93,7 @@ def load_new_rows(
     X = (
         table.array
         if table.array is not None
-        else table.stored or _with_image_paths(table.cells, table, types)
+        else table.stored or with_image_paths(table.cells, table, types)
     )
     return Inputs(table, X, [None] * len(table), graph, ids, notes)
 
@@ -168,36 +168,13 @@ def _features(
     notes = (f"Left out the columns of an earlier run: {', '.join(earlier)}.",) if earlier else ()
     if not names:
         return None, notes
-    return table.stored.select(names) if table.stored else _with_image_paths(
-        table.cells[:, names], table, types
-    ), notes
+    if table.stored:
+        return table.stored.select(names), notes
+    return with_image_paths(table.cells[:, names], table, types), notes
 
 
 def _only_an_id(table: Table, types: Mapping[str, str]) -> bool:
     """An id is also a feature where it is the path of an image, or where the user gave it a type."""
     if table.id is None or any(match_columns(list(types), [table.id])):
         return False
-    first = str(table.cells[table.id][0])
-    return not (first.lower().endswith(IMAGE_SUFFIXES) and Path(_located(first, table)).is_file())
-
-
-def _located(image: str, table: Table) -> str:
-    """The path of an image is relative to the table's own folder, or else to the current one."""
-    path = image.strip().replace("\\", "/")
-    beside = (table.path if table.is_image_folder else table.path.parent) / path
-    return str(beside) if beside.is_file() else path
-
-
-def _with_image_paths(X: pl.DataFrame, table: Table, types: Mapping[str, str]) -> pl.DataFrame:
-    given = dict(zip(match_columns(list(types), X.columns), types.values(), strict=True))
-    columns = list(X)
-    for place, cells in enumerate(columns):
-        first = cells.drop_nulls().first() if cells.dtype == pl.String else None
-        if not isinstance(first, str):
-            continue
-        guessed = first.strip().lower().endswith(IMAGE_SUFFIXES) and look_like_images(cells)
-        if given.get(cells.name, "image" if guessed else None) == "image":
-            columns[place] = pl.Series(
-                cells.name, [path and _located(path, table) for path in cells], pl.String
-            )
-    return pl.DataFrame(columns)
+    return not is_image_path(str(table.cells[table.id][0]), table)

@@ -16,7 +16,7 @@ MAX_DENSE_WIDTH = 128
 class CategoryEncoder:
     categories: dict[str, list[str]]
 
-    def encode(self, frame: pl.DataFrame) -> list[Block]:
+    def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
         rows, places = [], []
         columns: list[str] = []
         for name, known in self.categories.items():

@@ -23,10 +23,10 @@ class ImageEncoder:
     model: str | None
     side: int
 
-    def encode(self, frame: pl.DataFrame) -> list[Block]:
+    def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
         sources, name = _sources(frame[self.column]), f"images{self.suffix}"
         if self.model is not None:
-            return [Block("embedding", name, embed_images(sources, self.model))]
+            return [Block("embedding", name, embed_images(sources, self.model, device))]
         side = self.side
         pixels = np.full((len(sources), side, side, 3), 128, np.uint8)
         for row, source in enumerate(sources):

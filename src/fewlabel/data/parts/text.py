@@ -26,10 +26,11 @@ class TextEncoder:
     terms: tuple[str, ...]
     rarity: np.ndarray
 
-    def encode(self, frame: pl.DataFrame) -> list[Block]:
+    def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
         texts, blocks = _texts(frame[self.column]), []
         if self.model is not None:
-            blocks.append(Block("embedding", f"text meaning{self.suffix}", embed_texts(texts, self.model)))
+            meaning = embed_texts(texts, self.model, device)
+            blocks.append(Block("embedding", f"text meaning{self.suffix}", meaning))
         if self.terms:
             counter = CountVectorizer(token_pattern=_WORD, ngram_range=(1, 2), vocabulary=self.terms)
             words = sparse.csr_array(counter.transform(texts), dtype=np.float32)

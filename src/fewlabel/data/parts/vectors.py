@@ -18,7 +18,7 @@ class VectorEncoder:
     centre: np.ndarray
     scale: float
 
-    def encode(self, frame: pl.DataFrame) -> list[Block]:
+    def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
         values = (_vectors(frame[self.column], len(self.centre)) - self.centre) / self.scale
         return [Block("embedding", f"{self.column} vectors", np.nan_to_num(values).astype(np.float32))]
 

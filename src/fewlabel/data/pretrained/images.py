@@ -12,13 +12,13 @@ from fewlabel.data.pretrained.store import cached_embeddings, loading, model_ide
 _BLANK = Image.new("RGB", (32, 32))
 
 
-def embed_images(sources: list[Any], model: str) -> np.ndarray:
+def embed_images(sources: list[Any], model: str, device: str = "cpu") -> np.ndarray:
     """A unit row for each image, and zeros for a missing one."""
     identity = model_identity(model)
     images = [_BLANK if source is None else source for source in sources]
 
     def embed(rows: list[int]) -> np.ndarray:
-        return _embed([open_image(images[row], row) for row in rows], *_load(model, identity))
+        return _embed([open_image(images[row], row) for row in rows], *_load(model, identity, device))
 
     vectors = cached_embeddings(
         f"image {identity}", range(len(images)), lambda row: image_content(images[row], row), embed
@@ -30,7 +30,7 @@ def embed_images(sources: list[Any], model: str) -> np.ndarray:
 def _embed(images: list[Image.Image], processor: Any, network: Any) -> np.ndarray:
     import torch
 
-    from fewlabel.precision import quick_precision
+    from fewlabel.half_width import quick_precision
 
     inputs = processor(images, return_tensors="pt")
     with torch.inference_mode(), quick_precision(network.device.type):
@@ -42,11 +42,10 @@ def _embed(images: list[Image.Image], processor: Any, network: Any) -> np.ndarra
 
 
 @lru_cache(maxsize=1)
-def _load(model: str, identity: str) -> tuple[Any, Any]:
+def _load(model: str, identity: str, device: str) -> tuple[Any, Any]:
     with loading(model, "image"):
-        import torch
         from transformers import AutoImageProcessor, AutoModel
 
         network = AutoModel.from_pretrained(model, trust_remote_code=False)
-        network = getattr(network, "vision_model", network).to("cuda" if torch.cuda.is_available() else "cpu")
+        network = getattr(network, "vision_model", network).to(device)
         return AutoImageProcessor.from_pretrained(model, trust_remote_code=False), network.eval()

@@ -11,15 +11,15 @@ from fewlabel.data.pretrained.store import cached_embeddings, loading, model_ide
 MAX_CHARACTERS = 20_000
 
 
-def embed_texts(texts: list[str], model: str) -> np.ndarray:
+def embed_texts(texts: list[str], model: str, device: str = "cpu") -> np.ndarray:
     """A unit row for each text, and zeros for an empty one."""
     identity = model_identity(model)
 
     def embed(rows: list[int]) -> np.ndarray:
-        from fewlabel.precision import quick_precision
+        from fewlabel.half_width import quick_precision
 
         batch = [texts[row][:MAX_CHARACTERS] for row in rows]
-        network = _load(model, identity)
+        network = _load(model, identity, device)
         with quick_precision(network.device.type):
             return network.encode(batch, show_progress_bar=False)
 
@@ -31,8 +31,8 @@ def embed_texts(texts: list[str], model: str) -> np.ndarray:
 
 
 @lru_cache(maxsize=1)
-def _load(model: str, identity: str) -> Any:
+def _load(model: str, identity: str, device: str) -> Any:
     with loading(model, "text"):
         from sentence_transformers import SentenceTransformer
 
-        return SentenceTransformer(model, trust_remote_code=False)
+        return SentenceTransformer(model, device=device, trust_remote_code=False)

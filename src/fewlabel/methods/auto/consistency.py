@@ -9,10 +9,11 @@ from fewlabel.graph import Graph
 from fewlabel.graph.diffusion import unroll
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.base import one_hot
-from fewlabel.nn.backbones import Network, Shape
+from fewlabel.nn.backbones import Shape
 from fewlabel.nn.inputs import Batch, Inputs
 from fewlabel.nn.layers import Dropout, Linear
 from fewlabel.nn.learner import Learner, Step, softmax
+from fewlabel.nn.networks import Network
 from fewlabel.nn.penalties import Supervision
 from fewlabel.nn.training import Schedule
 from fewlabel.progress import track

@@ -51,14 +51,11 @@ def sample_rows(problem: Problem, seed: int) -> np.ndarray:
 def fit_on_sample(method: Method, problem: Problem, rows: np.ndarray, seed: int) -> Fit:
     assert problem.features is not None
     fit = method.fit(problem.among(rows), seed)
-    parts, probabilities = (
-        slices(problem.size, BATCH_ROWS),
-        np.empty((problem.size, problem.classes), np.float32),
-    )
+    parts = slices(problem.size, BATCH_ROWS)
+    probabilities = np.empty((problem.size, problem.classes), np.float32)
     predict = partial(fit.predictor.predict, links=None, device=problem.device)
-    for part, own in zip(
-        parts, run_each(predict, [problem.features[part] for part in parts], "Labelling"), strict=True
-    ):
+    batches = run_each(predict, [problem.features[part] for part in parts], "Labelling")
+    for part, own in zip(parts, batches, strict=True):
         probabilities[part] = own
     # A label outside the sample was hidden from everything.
     held_out = probabilities[problem.labelled]

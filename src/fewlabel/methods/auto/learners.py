@@ -52,20 +52,21 @@ def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def diffusion(graph: Graph, masks: Masks, keep: float, device: str) -> Tensor:
-    """Poisson learning that fades with distance. A component with no label gets zeros: no opinion."""
+    """Poisson learning in which each class has the same total source, however many labels it has.
+
+    A component with no label gets zeros: no opinion.
+    """
     labels, components = masks.shown.permute(2, 0, 1), torch.tensor(graph.components, dtype=torch.int64)
     counts = labels.new_zeros(int(components.max()) + 1, *labels.shape[1:]).index_add_(
         0, components[masks.rows], labels
     )
     present, own = (counts > 0) / (counts > 0).sum(dim=2, keepdim=True).clamp_min(1), components[masks.rows]
     shares = labels / counts[own].clamp_min(1)
-    roots = torch.tensor(np.where(graph.degrees > 0, graph.degrees, np.inf) ** 0.5, dtype=torch.float32)[
-        :, None
-    ]
+    degrees = np.where(graph.degrees > 0, graph.degrees, np.inf)
+    roots = torch.tensor(degrees[:, None] ** 0.5, dtype=torch.float32)
     source = torch.zeros(graph.size, masks.count * masks.classes)
-    source[masks.rows] = (shares - shares.sum(dim=2, keepdim=True) * present[own]).flatten(1) / roots[
-        masks.rows
-    ]
+    balanced = shares - shares.sum(dim=2, keepdim=True) * present[own]
+    source[masks.rows] = balanced.flatten(1) / roots[masks.rows]
     scores = fixed_point(graph, keep, source, 2e-3, device)
     # Sources balance within a component, so one whose labels all agree has none: it is sure of their class.
     sure = from_columns((present == 1).flatten(1).float()[components], masks)

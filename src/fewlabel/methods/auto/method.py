@@ -16,7 +16,7 @@ from fewlabel.methods.auto.views import FeatureView, feature_views, link_view, r
 from fewlabel.methods.base import EdgeScores, Fit, Predictor, Problem, Selection, one_hot
 from fewlabel.methods.columns import separation
 from fewlabel.methods.vote import Euclidean, NeighbourVote
-from fewlabel.nn.training import seeded
+from fewlabel.nn.device import seeded
 
 # Held-out labels say nothing about a cluster that no label is connected to.
 REMOTE_CONFIDENCE = 0.2

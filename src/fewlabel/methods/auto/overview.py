@@ -7,10 +7,11 @@ import numpy as np
 from fewlabel.data.features import Features
 from fewlabel.graph.points import unit_rows
 from fewlabel.graph.reduce import principal_axes
-from fewlabel.methods.auto.spaces import SAMPLE, fit_spaces
+from fewlabel.methods.auto.rescaling import SAMPLE
+from fewlabel.methods.auto.spaces import fit_spaces
 from fewlabel.methods.auto.views import LinkView, bare_link_view, trusted_link_view
 from fewlabel.methods.base import Problem
-from fewlabel.nn.training import seeded
+from fewlabel.nn.device import seeded
 from fewlabel.running.tasks import slices
 
 WIDTH = 64

@@ -12,7 +12,7 @@ from fewlabel.methods.auto.learners import curved, diffusion, ridge, trees
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.metric import learned_metric, metric_helps
 from fewlabel.methods.auto.plan import Plan
-from fewlabel.methods.auto.spaces import Ranks
+from fewlabel.methods.auto.rescaling import Ranks
 from fewlabel.methods.auto.views import FeatureView, LinkView
 
 LINKS = "links"

@@ -17,6 +17,8 @@ from fewlabel.methods.auto.views import FeatureView
 from fewlabel.methods.vote import linked_vote, vote
 
 SAMPLE = 10_000
+# A vote needs rows that are near, but not the very nearest.
+PROBES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class SpaceStudent:
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.points)
+        return Search(self.points, PROBES)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ class Edges:
     facts: np.ndarray
 
     def among(self, rows: np.ndarray) -> "Edges":
-        """The edges between these rows, which are in order, with the facts that they have in the whole graph."""
+        """The edges between these rows, which are in order, with their facts from the whole graph."""
         inside = np.zeros(self.graph.size, bool)
         inside[rows] = True
         kept = inside[self.graph.edges[:, 0]] & inside[self.graph.edges[:, 1]]

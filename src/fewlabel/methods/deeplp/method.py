@@ -15,7 +15,7 @@ from fewlabel.methods.deeplp.options import Options
 from fewlabel.methods.deeplp.trainer import Trainer
 from fewlabel.methods.folds import deal_folds
 from fewlabel.methods.vote import NeighbourVote
-from fewlabel.nn.training import seeded
+from fewlabel.nn.device import seeded
 from fewlabel.progress import track
 
 

@@ -58,18 +58,13 @@ class Options:
     def resolved(self, problem: Problem) -> Self:
         """With "auto" replaced by what suits the problem, and impossible choices refused."""
         has_features, has_graph = problem.features is not None, problem.graph is not None
-        edges = (
-            self.edges
-            if self.edges != "auto"
-            else "knn"
-            if not has_graph
-            else "union"
-            if has_features and problem.size <= MOST_ROWS
-            else "given"
-        )
-        weights = (
-            self.weights if self.weights != "auto" else "graph" if edges in ("given", "union") else "features"
-        )
+        edges, weights = self.edges, self.weights
+        if edges == "auto" and not has_graph:
+            edges = "knn"
+        elif edges == "auto":
+            edges = "union" if has_features and problem.size <= MOST_ROWS else "given"
+        if weights == "auto":
+            weights = "graph" if edges in ("given", "union") else "features"
         for name, value, known in (("weights", weights, WEIGHTS), ("edges", edges, EDGES)):
             if value not in known:
                 raise InputError(f"Unknown {name} {value!r}; choose from auto, {', '.join(known)}.")

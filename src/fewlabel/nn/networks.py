@@ -1,0 +1,77 @@
+"""The modules that backbones build. Each gives a hidden layer and logits for a batch."""
+
+import torch
+from torch import Tensor, nn
+
+from fewlabel.graph.sparse import Sparse
+from fewlabel.half_width import quick_precision
+from fewlabel.nn.inputs import Batch
+from fewlabel.nn.layers import Dropout
+
+
+class Network(nn.Module):
+    """`embed` gives the last hidden layer, and `read_out` turns that into logits."""
+
+    def embed(self, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        hidden = self.embed(batch)
+        logits = self.read_out(hidden, batch)
+        return (hidden, logits) if batch.wanted is None else (hidden[batch.wanted], logits[batch.wanted])
+
+
+class ForImages(nn.Module):
+    def __init__(self, layers: nn.Module) -> None:
+        super().__init__()
+        self.layers = layers
+
+    def forward(self, images: Tensor) -> Tensor:
+        with quick_precision(images.device.type):
+            # Pooling is vectorised only in the channels-last layout.
+            return self.layers(images.contiguous(memory_format=torch.channels_last)).float()
+
+
+class Rowwise(Network):
+    def __init__(self, body: nn.Module, head: nn.Module) -> None:
+        super().__init__()
+        self.body, self.head = body, head
+
+    def embed(self, batch: Batch) -> Tensor:
+        return self.body(batch.features)
+
+    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+        return self.head(hidden)
+
+
+class TwoHops(Network):
+    def __init__(self, first: nn.Module, activation: nn.Module, second: nn.Module, dropout: float) -> None:
+        super().__init__()
+        self.first, self.activation, self.second = first, activation, second
+        self.dropout = Dropout(dropout)
+
+    def embed(self, batch: Batch) -> Tensor:
+        x = batch.features if isinstance(batch.features, Sparse) else batch.features.flatten(1)
+        return self.activation(self.first(self.dropout(x), batch.links[0]))
+
+    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+        return self.second(hidden, batch.links[1])
+
+
+class Wrapped(Network):
+    """Its logits stand in for a hidden layer."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+
+    def embed(self, batch: Batch) -> Tensor:
+        x = batch.features.dense() if isinstance(batch.features, Sparse) else batch.features
+        indices = (torch.stack([links.pattern.columns.long(), links.pattern.rows]) for links in batch.links)
+        return self.module(x, *indices)
+
+    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+        return hidden
