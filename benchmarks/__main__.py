@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("speed", "command", "scale", "neighbours", "gam", "images", "deeplp", "auto", "files", "loop")
+NAMES = ("speed", "commands", "scale", "neighbours", "gam", "images", "deeplp", "auto", "files", "loop")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

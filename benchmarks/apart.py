@@ -13,7 +13,7 @@ COMMAND = Path(sysconfig.get_path("scripts"), "fewlabel")
 GIGABYTES = 1e-9 if sys.platform == "darwin" else 1024e-9
 
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["benchmarks.scale"])
+_processes.set_forkserver_preload(["benchmarks.commands"])
 
 # A child's peak memory starts at its parent's, so a bare Python starts the command.
 _WATCH = """

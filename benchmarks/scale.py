@@ -1,26 +1,16 @@
 """Time and peak memory from a thousand rows to a million, beside the peers. It needs an idle machine."""
 
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-
 import numpy as np
-import polars as pl
-import torch
-from scipy import sparse
 
-from benchmarks.apart import COMMAND, apart, command, cost, timed
+from benchmarks.apart import apart, cost, timed
 from benchmarks.harness import best_seconds, print_table, remembered
 from benchmarks.peer_jobs import PEERS, pyg_adjacency, pyg_propagation
 from benchmarks.synthetic import KINDS
 from fewlabel import Classifier, Graph
 from fewlabel.names import METHOD_NAMES
-from fewlabel.report import write_report
 
-SIZES = (1_000, 10_000, 100_000, 1_000_000)
-SIZE_NAMES = ("1k", "10k", "100k", "1M")
-LABELS_A_CLASS, PEER_SECONDS = 10, 60
+SIZES = {"1k": 1_000, "10k": 10_000, "100k": 100_000, "1M": 1_000_000}
+LABELS_A_CLASS, PEER_SECONDS = 10, 45
 PEERS_BY_KIND = {"dense": ("GraphLearning", "scikit-learn"), "words": ("scikit-learn",), "linked": ("PyG",)}
 
 
@@ -68,38 +58,30 @@ def peers():
 
 
 def given_graph():
-    """PyG runs a fixed number of steps, so it is timed at several."""
+    """fewlabel runs to convergence. PyG runs a fixed number of steps, so it is timed at several."""
     data, shown = problem("links", 1_000_000)
     hidden, matrix = data.hidden(shown), Graph.from_edges(data.edges, len(shown)).adjacency
     adjacency, converting = timed(lambda: pyg_adjacency(data.edges, len(shown)))
-    with_pyg = {
-        steps: timed(lambda s=steps: pyg_propagation(data, shown, s, adjacency)) for steps in (3, 5, 10, 50)
-    }
     model = Classifier("spreading")
     own = [best_seconds(lambda g=graph: model.fit(None, shown, graph=g)) for graph in (data.edges, matrix)]
-    rows = [
-        ["fewlabel, to convergence", data.accuracy(model.transduction_, hidden), own[0], 1.0, own[1], 1.0]
-    ]
-    for steps, (predicted, seconds) in with_pyg.items():
-        whole = converting + seconds
-        rows.append(
-            [
-                f"PyG, {steps} steps",
-                data.accuracy(predicted, hidden),
-                whole,
-                whole / own[0],
-                seconds,
-                seconds / own[1],
-            ]
-        )
-    header = ["Spreading", "Accuracy", "From an edge list, s", "Ratio", "From a CSR matrix, s", "Ratio"]
+
+    def row(name, predicted, from_edges, from_matrix):
+        same = 100 * float(np.mean(predicted == model.transduction_))
+        times = from_edges, from_edges / own[0], from_matrix, from_matrix / own[1]
+        return [name, data.accuracy(predicted, hidden), same, *times]
+
+    rows = [row("fewlabel", model.transduction_, *own)]
+    for steps in 5, 10, 20, 30, 50:
+        predicted, seconds = timed(lambda s=steps: pyg_propagation(data, shown, s, adjacency))
+        rows.append(row(f"PyG, {steps} steps", predicted, converting + seconds, seconds))
+    header = ["Spreading", "Accuracy", "Same labels, %", "From edges, s", "Ratio", "From CSR, s", "Ratio"]
     print_table("A million nodes and ten million edges", header, rows)
 
 
 def _sizes(name, kind):
     """A peer that was stopped gets no larger input."""
     runs = []
-    for rows in SIZES:
+    for rows in SIZES.values():
         runs.append(None if None in runs else fit(name, kind, rows))
     last = next(run for run in reversed(runs) if run)
     growth = [runs[3][key] / runs[2][key] for key in ("seconds", "gigabytes")] if runs[3] else ["-", "-"]
@@ -107,7 +89,7 @@ def _sizes(name, kind):
 
 
 def methods():
-    header = ["Method", *SIZE_NAMES, "Time, 1M over 100k", "Memory", "Accuracy at the largest"]
+    header = ["Method", *SIZES, "Time, 1M over 100k", "Memory", "Accuracy at the largest"]
     for kind, own in PEERS_BY_KIND.items():
         print_table(f"Seconds / GB, {kind}", header, (_sizes(name, kind) for name in (*own, *METHOD_NAMES)))
 
@@ -119,87 +101,4 @@ def classes():
     print_table("Seconds / GB by classes, 100,000 x 64", ["Method", *map(str, counts)], rows)
 
 
-def _write_files(kind, rows, folder):
-    """Returns the words that name the input, and those that name new rows."""
-    data, shown = problem(kind, rows)
-    known = np.flatnonzero(shown >= 0)
-    if kind == "words":
-        sparse.save_npz(folder / "rows.npz", data.x, compressed=False)
-        pl.DataFrame({"row": known, "label": shown[known]}).write_csv(folder / "labels.csv")
-        return "rows.npz --labels labels.csv", "rows.npz"
-    labels = pl.Series(shown).replace(-1, None)
-    pl.DataFrame(data.x).with_columns(id=pl.int_range(rows), label=labels).write_parquet(
-        folder / "rows.parquet"
-    )
-    if data.edges is None:
-        return "rows.parquet --target label --id id", "rows.parquet"
-    pl.DataFrame(data.edges, schema=["source", "target"]).write_csv(folder / "edges.csv")
-    return "rows.parquet --target label --id id --edges edges.csv", "rows.parquet"
-
-
-def _in_python(kind, rows):
-    """The seconds that each command's work adds to a fit."""
-
-    def jobs(data, shown, folder):
-        model, seconds = timed(lambda: fitted("auto", data, shown))
-        others = {
-            "predict": lambda: model.predict(data.x),
-            "suggest": lambda: model.suggest(20),
-            "evaluate": lambda: model.insights.evaluation,
-            "report": lambda: write_report(model, Path(folder, "report.html")),
-        }
-        return {"label": seconds} | {name: timed(job)[1] for name, job in others.items()}
-
-    with tempfile.TemporaryDirectory() as folder:
-        jobs(*problem(kind, 200, 2), folder)
-        return jobs(*problem(kind, rows), folder)
-
-
-@remembered
-def in_python(kind, rows):
-    return apart(_in_python, kind, rows)
-
-
-@remembered
-def by_command(kind, rows):
-    with tempfile.TemporaryDirectory() as folder:
-        table, new = _write_files(kind, rows, Path(folder))
-        lines = {
-            "label": f"label {table} -o out.parquet --save model",
-            "predict": f"predict model {new} -o out.parquet",
-            "suggest": f"suggest {table}",
-            "evaluate": f"evaluate {table}",
-            "report": f"label {table} -o out.parquet --report report.html",
-        }
-        return {name: command(words, folder) for name, words in lines.items()}
-
-
-def commands():
-    def rows():
-        for kind in PEERS_BY_KIND:
-            for size, name in zip(SIZES, SIZE_NAMES, strict=True):
-                whole, added = by_command(kind, size), in_python(kind, size)
-                yield [
-                    kind,
-                    name,
-                    *map(cost, whole.values()),
-                    " / ".join(f"{added[job]:.1f}" for job in whole),
-                ]
-
-    header = ["Input", "Rows", "label", "predict", "suggest", "evaluate", "label --report", "In Python, s"]
-    print_table(f"Commands: seconds / GB, {torch.get_num_threads()} threads", header, rows())
-
-
-def start_up():
-    bare, own = (
-        best_seconds(lambda w=words: subprocess.run(w, check=True, capture_output=True), repeats=30)
-        for words in ([sys.executable, "-c", "pass"], [COMMAND, "--help"])
-    )
-    print_table(
-        "Start-up",
-        ["Bare Python, ms", "fewlabel --help, ms", "Ratio"],
-        [[1000 * bare, 1000 * own, own / bare]],
-    )
-
-
-PARTS = (peers, given_graph, start_up, methods, classes, commands)
+PARTS = (peers, given_graph, methods, classes)
