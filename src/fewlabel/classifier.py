@@ -1,11 +1,12 @@
 """The front door: encode the input, run a method, and hand back the user's own labels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
+import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewlabel import storage
 from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from fewlabel.data.encoder import Encoder, EncoderOptions
+from fewlabel.data.features import Matrix
 from fewlabel.data.inputs import count_rows
 from fewlabel.data.labels import Labels, encode_labels
 from fewlabel.errors import InputError
@@ -25,6 +27,8 @@ from fewlabel.insight.support import blanks_are_known, completed, filled, suppor
 from fewlabel.insight.suspects import suspect_labels
 from fewlabel.methods import Auto, as_method, method_name
 from fewlabel.methods.base import Method, Problem
+from fewlabel.methods.network import NetworkPredictor, network_input
+from fewlabel.nn.backbones import Custom
 from fewlabel.nn.device import choose_device
 from fewlabel.posing import pose, require_two_classes, with_hints
 from fewlabel.predicting import predict_rows
@@ -109,10 +113,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The positions of `n` rows to label next. `insights.batch` also says which were drawn at random."""
         return self.insights.batch(n).rows
 
-    def first_batch(self, X: Any, n: int, graph: Any = None, y: Any = None) -> Batch:
+    def first_batch(
+        self, X: Any, n: int, graph: Any = None, y: Any = None, skip: Sequence[int] = ()
+    ) -> Batch:
         """Rows to label while there are too few classes to fit. With links alone, `y` counts the rows."""
         labels = encode_labels([None] * count_rows(X) if y is None else y)
-        return first_batch(self._pose(X, labels, graph)[0], n, self._seed())
+        return first_batch(self._pose(X, labels, graph)[0], n, self._seed(), skip)
 
     def confidence_for(self, precision: float) -> float:
         """The least confidence at which to accept predictions, for that share of them to be right."""
@@ -173,7 +179,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """`modules` is the factory of the user's own torch module, if the model was fitted with one."""
         model = cls()
         model.__dict__.update(storage.load(path, modules))
+        if modules is not None:
+            getattr(model, "module_", None)  # Refuses a module that the saved weights do not fit.
         return model
+
+    def encode(self, X: Any) -> Matrix:
+        """The rows as a network gets them."""
+        check_is_fitted(self)
+        if self.encoder_ is None:
+            raise InputError("This model was fitted on links alone, so it encodes no rows.")
+        return network_input(self.encoder_.encode(X, choose_device(self.device)))
+
+    @property
+    def module_(self) -> torch.nn.Module:
+        """A trained copy of the user's own module."""
+        predictor = self.fit_.predictor
+        if not (isinstance(predictor, NetworkPredictor) and isinstance(predictor.backbone, Custom)):
+            raise AttributeError("Only a model fitted on features with your own torch module has a module_.")
+        return predictor.network().get_submodule("module")
 
     @property
     def n_features_in_(self) -> int:

@@ -228,3 +228,10 @@ def test_label_writes_a_report_that_names_rows_by_id(run, pets):
     page = Path("report.html").read_text()
     assert "<h1>There are too few labels" in page
     assert re.search(r"<td>id 0\d\d</td>", page)
+
+
+@pytest.mark.parametrize("target", ["kind", "colour"])
+def test_rows_left_blank_on_a_sheet_are_not_offered_again(run, pets, target):
+    run(f"suggest pets.csv --target {target} -n 12")
+    run(f"suggest pets.csv --target {target} -n 12 --labels pets.round-1.csv")
+    assert pl.concat(pl.read_csv(f"pets.round-{number}.csv") for number in (1, 2))["id"].n_unique() == 24

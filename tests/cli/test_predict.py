@@ -35,7 +35,7 @@ def test_new_rows_link_to_fitted_rows_and_to_each_other(run):
     run("label t.csv --target label --id name --edges e.csv --save m")
     Path("new.csv").write_text("name\nn1\nn2\nn3\nn4\n")
     Path("more.csv").write_text("n1,B2\nn2,n1\nA,n3\n")
-    run("predict m new.csv --edges more.csv")
+    assert "4 rows and 3 links" in run("predict m new.csv --edges more.csv")
     assert predicted() == ["b", "b", "a", None]
     assert "line 2 has the id 'A' of a fitted row" in run("predict m t.csv --edges more.csv", fails=True)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewlabel.data.labels import encode_labels
+from fewlabel.data.labels import encode_labels, likely_slips
 from fewlabel.errors import InputError
 
 
@@ -69,3 +69,15 @@ def test_other_labels_use_the_same_codes():
 def test_codes_lead_back_to_the_labels(y):
     labels = encode_labels(y)
     assert [labels.classes[code] if code >= 0 else None for code in labels.codes] == y
+
+
+def test_word_joints_merge_but_signs_and_ranges_do_not():
+    names = ["top_up", "top_up", "Top up", "top-up", "A", "A-", "1-2", "1 2", "0.0", "0.0", "0", None]
+    assert encode_labels(names).classes.tolist() == ["0", "1 2", "1-2", "A", "A-", "top_up"]
+
+
+def test_a_lone_label_spelled_nearly_like_a_commoner_one_is_a_likely_slip():
+    labels = encode_labels(
+        ["change_pin", "change_pin", "change_pn", "top level 1", "top level 1", "top level 2"]
+    )
+    assert likely_slips(labels) == {"change_pn": "change_pin"}

@@ -206,3 +206,9 @@ def test_a_parquet_file_of_too_many_cells_is_refused(tmp_path, monkeypatch):
     pl.DataFrame({"a": [1, 2, 3], "b": 0}).write_parquet(tmp_path / "t.parquet")
     with pytest.raises(InputError, match=r"Too many cells in t\.parquet: 6"):
         read_table(tmp_path / "t.parquet")
+
+
+def test_a_markdown_fence_is_no_row(tmp_path):
+    (tmp_path / "t.csv").write_text("```csv\na,b\n1,2\n3,4\n```\n")
+    table = read_table(tmp_path / "t.csv")
+    assert table.cells.rows() == [("1", "2"), ("3", "4")] and table.lines.tolist() == [3, 4]

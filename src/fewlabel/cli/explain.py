@@ -51,7 +51,10 @@ def _find(wanted: str, names: "pl.Series") -> int:
     for name in f"{kind} {wanted.strip()}", wanted:
         if (row := names.index_of(name)) is not None:
             return row
-    raise InputError(f"There is no {kind} {wanted!r}. The rows run from {names[0]:.40} to {names[-1]:.40}.")
+    advice = "" if kind == "id" else " To find a row by its id, name that column with --id."
+    raise InputError(
+        f"There is no {kind} {wanted!r}. The rows run from {names[0]:.40} to {names[-1]:.40}.{advice}"
+    )
 
 
 def _reasons(model: "Classifier", row: int, text: "RowText") -> list[str]:

@@ -26,7 +26,7 @@ def predict(model_file: Path, sources: Sources, doubt: Doubt, output: Path | Non
     with working("Predicting", sources.ray):
         from fewlabel.classifier import Classifier
         from fewlabel.cli.results import with_doubt, write_labelled
-        from fewlabel.cli.summary import describe_labels
+        from fewlabel.cli.summary import describe_labels, describe_new_rows
         from fewlabel.data.files.load import load_new_rows
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
@@ -41,7 +41,7 @@ def predict(model_file: Path, sources: Sources, doubt: Doubt, output: Path | Non
         check_fits(inputs.table, output, len(OUTPUT_COLUMNS))
 
         new = model.label(None if model.encoder_ is None else inputs.X, inputs.graph, rows=len(inputs.table))
-        lines = [f"Read {len(inputs.table):,} rows.", *(f"  {note}" for note in inputs.notes)]
+        lines = describe_new_rows(model, inputs)
         source = with_doubt(new.source, new.probabilities, least)
         lines += describe_labels(new.labels, new.probabilities, source, least)
         lines += write_labelled(inputs.table, model.classes_, new.probabilities, source, output)

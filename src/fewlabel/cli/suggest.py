@@ -42,9 +42,10 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
             raise InputError("Every row has a label already. `fewlabel label` lists those that look wrong.")
         labelled, classes = len(table) - inputs.y.count(None), len(encode_labels(inputs.y).classes)
         if classes > 1:
-            batch = fit(inputs, settings).insights.batch(count)
+            batch = fit(inputs, settings).insights.batch(count, inputs.offered)
         else:
-            batch = settings.classifier(inputs.y).first_batch(inputs.X, count, inputs.graph, inputs.y)
+            model = settings.classifier(inputs.y)
+            batch = model.first_batch(inputs.X, count, inputs.graph, inputs.y, inputs.offered)
         # Another run may have taken the name meanwhile.
         path = choose_sheet(output, sources)
         protected = write_table(make_sheet(table, target, batch.rows, batch.random), path, table.dialect)

@@ -9,6 +9,7 @@ from fewlabel.classifier import Classifier
 from fewlabel.cli.fitting import row_names
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.files.load import Inputs
+from fewlabel.data.labels import likely_slips
 
 SHOWN = 5
 
@@ -25,6 +26,16 @@ def describe_inputs(model: Classifier, inputs: Inputs) -> list[str]:
         lines.append(
             f"  Merged spellings: {_some([f'{own!r} into {name!r}' for own, name in merged.items()])}."
         )
+    if slips := [f"{own!r} for {like!r}" for own, like in likely_slips(model.labels_).items()]:
+        lines.append(f"  Check for typing slips, which count as classes of their own: {_some(slips)}.")
+    return lines
+
+
+def describe_new_rows(model: Classifier, inputs: Inputs) -> list[str]:
+    links = "" if inputs.graph is None else f" and {len(inputs.graph):,} links"
+    lines = [f"Read {len(inputs.table):,} rows{links}.", *(f"  {note}" for note in inputs.notes)]
+    if inputs.graph is None and model.graph_ is not None:
+        lines.append("  The model learned from links too. If the new rows have any, add them with --edges.")
     return lines
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -42,19 +43,40 @@ def encode_labels(y: Any) -> Labels:
     spellings = defaultdict(list)
     for value, _ in counts.most_common():
         spellings[class_key(value)].append(value)
-    # The commonest spelling names the class.
-    names = {key: own[0].strip() if isinstance(own[0], str) else own[0] for key, own in spellings.items()}
+    names = {key: _name(key, own) for key, own in spellings.items()}
     merged = {own: names[class_key(own)] for own in counts if own != names[class_key(own)]}
     classes = sorted(names.values(), key=lambda name: (isinstance(name, str), name))
     return Labels(_as_array(classes, like=y), _code(values, classes)[places], merged)
 
 
 def class_key(value: Hashable) -> Hashable:
-    """What all spellings of a class share: `Spam` and `spam `, or `1` and `1.0`."""
+    """What all spellings of a class share: `Spam` and `spam `, `top_up` and `top up`, or `1` and `1.0`."""
     if not isinstance(value, str):
         return value
     text = " ".join(unicodedata.normalize("NFC", value).casefold().split())
+    text = re.sub(r"(?<=[^\W\d_])[_-](?=[^\W\d_])", " ", text)
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
+
+
+def _name(key: Hashable, spellings: list[Any]) -> Any:
+    """The commonest spelling, which comes first; but a whole number keeps its plain form if it has one."""
+    if not isinstance(key, str):
+        return spellings[0]
+    return key if key in spellings and re.fullmatch(r"-?\d+", key) else spellings[0].strip()
+
+
+def likely_slips(labels: Labels) -> dict[str, str]:
+    """Each class with a single label that is spelled nearly like a commoner one, and that one."""
+    counts, names = np.bincount(labels.codes[labels.codes >= 0]), list(map(str, labels.classes))
+    # Names that differ in a number, such as "level 1" and "level 2", are meant to.
+    common = defaultdict(list)
+    for code in np.flatnonzero(counts > 1):
+        common[re.sub(r"\D", "", names[code])].append(names[code])
+    return {
+        name: like
+        for name in (names[code] for code in np.flatnonzero(counts == 1)[:100])
+        for like in get_close_matches(name, common[re.sub(r"\D", "", name)], n=1, cutoff=0.85)
+    }
 
 
 def as_typed(texts: Sequence[str | None], y: Sequence[Any]) -> list[Any]:

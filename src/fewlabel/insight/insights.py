@@ -1,5 +1,6 @@
 """The questions that users ask between rounds of labelling. Rows are named by position throughout."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -49,12 +50,12 @@ class Insights:
         """`evaluate` with its defaults, kept for reuse."""
         return self.evaluate()
 
-    def batch(self, count: int) -> Batch:
-        """The next rows to label."""
+    def batch(self, count: int, skip: Sequence[int] = ()) -> Batch:
+        """The next rows to label. Those in `skip` are passed over while any other is left."""
         top = np.partition(self.probabilities, -2, axis=1)[:, -2:]
         doubt = LEAST_DOUBT + 1 - (top[:, 1] - top[:, 0])
         rng = np.random.default_rng([self.seed, len(self.problem.labelled)])
-        return next_batch(self.points, self.problem.labelled, doubt, count, rng)
+        return next_batch(self.points, self.problem.labelled, doubt, count, rng, skip)
 
     def evaluate(
         self, against: tuple[str | Method, ...] = (), folds: int = 5, groups: Any = None, truth: Any = None
@@ -148,8 +149,7 @@ class Insights:
         return values
 
 
-def first_batch(problem: Problem, count: int, seed: int) -> Batch:
+def first_batch(problem: Problem, count: int, seed: int, skip: Sequence[int] = ()) -> Batch:
     """Rows to label before there is a model: the centres of the largest clusters."""
-    return next_batch(
-        row_points(problem), problem.labelled, np.ones(problem.size), count, np.random.default_rng(seed)
-    )
+    rng = np.random.default_rng(seed)
+    return next_batch(row_points(problem), problem.labelled, np.ones(problem.size), count, rng, skip)

@@ -1,5 +1,6 @@
 """Which rows to label next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,10 +21,17 @@ class Batch:
 
 
 def next_batch(
-    points: np.ndarray, labelled: np.ndarray, doubt: np.ndarray, count: int, rng: np.random.Generator
+    points: np.ndarray,
+    labelled: np.ndarray,
+    doubt: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+    skip: Sequence[int] = (),
 ) -> Batch:
     """Random rows first, so that they are a fair sample; then rows that stand for many doubtful others."""
-    unlabelled = rng.permutation(np.setdiff1d(np.arange(len(points)), labelled))
+    unlabelled = np.setdiff1d(np.arange(len(points)), labelled)
+    fresh = unlabelled[~np.isin(unlabelled, skip)]
+    unlabelled = rng.permutation(fresh if len(fresh) else unlabelled)
     count = min(count, len(unlabelled))
     drawn, rest = np.split(unlabelled, [round(RANDOM_SHARE * count)])
     pool = rest[: max(POOL, 2 * count)]

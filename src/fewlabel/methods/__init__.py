@@ -34,6 +34,8 @@ def as_method(choice: str | Method) -> Method:
     if isinstance(choice, type):
         raise InputError(f"Pass a method object, {choice.__name__}(), and not its class.")
     if not isinstance(choice, str):
+        if not hasattr(choice, "fit"):
+            raise InputError("Pass a method or its name. To train a network of your own, pass GAM(factory).")
         return choice
     if choice not in METHOD_CLASSES:
         raise InputError(f"Unknown method {choice!r}; choose from {', '.join(METHOD_CLASSES)}.")

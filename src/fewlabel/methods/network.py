@@ -13,10 +13,11 @@ from fewlabel.graph.points import with_unit_counts
 from fewlabel.graph.structure import smoothed_link_points
 from fewlabel.methods.base import Predictor, Problem
 from fewlabel.methods.vote import Euclidean, NeighbourVote
-from fewlabel.nn.backbones import Backbone, BackboneChoice, as_backbone
+from fewlabel.nn.backbones import Backbone, BackboneChoice, Shape, as_backbone
 from fewlabel.nn.inputs import FULL_BATCH_ROWS, Inputs
 from fewlabel.nn.learner import Learner, Penalty
-from fewlabel.nn.training import Schedule, Weights
+from fewlabel.nn.networks import Network
+from fewlabel.nn.training import Schedule, Weights, load_weights
 
 
 class Workbench:
@@ -61,7 +62,8 @@ class Workbench:
     def predictor(self, members: Sequence[Weights], probabilities: np.ndarray) -> Predictor:
         if self.problem.features is None:
             return NeighbourVote(probabilities, None, Euclidean())
-        predictor = NetworkPredictor(self.backbone, tuple(members), self.problem.classes)
+        shape = self.inputs.features.shape[1:]
+        predictor = NetworkPredictor(self.backbone, tuple(members), shape, self.problem.classes)
         if self.backbone.hops:
             return replace(predictor, fitted=self.inputs.features, graph=self.inputs.graph)
         return predictor
@@ -73,9 +75,17 @@ class NetworkPredictor:
 
     backbone: Backbone
     members: tuple[Weights, ...]
+    shape: Shape
     classes: int
     fitted: Matrix | None = None
     graph: Graph | None = None
+
+    def network(self) -> Network:
+        """The last member, on the CPU."""
+        with torch.random.fork_rng([]):
+            network = self.backbone.build(self.shape, self.classes)
+        load_weights(network, self.members[-1])
+        return network.eval()
 
     def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         assert features is not None

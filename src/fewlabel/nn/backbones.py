@@ -100,7 +100,7 @@ class Custom:
         return WHOLE_GRAPH if self.uses_graph else 0
 
     def build(self, shape: Shape, outputs: int) -> Network:
-        return Wrapped(self.factory(shape[0], outputs))
+        return Wrapped(self.factory(shape[0], outputs), outputs)
 
 
 BACKBONES: dict[str, Backbone] = {"mlp": MLP(), "gcn": GCN(), "gat": GAT(), "cnn": CNN()}

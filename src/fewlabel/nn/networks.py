@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from fewlabel.errors import InputError
 from fewlabel.graph.sparse import Sparse
 from fewlabel.half_width import quick_precision
 from fewlabel.nn.inputs import Batch
@@ -64,14 +65,20 @@ class TwoHops(Network):
 class Wrapped(Network):
     """Its logits stand in for a hidden layer."""
 
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, module: nn.Module, outputs: int) -> None:
         super().__init__()
-        self.module = module
+        self.module, self.outputs = module, outputs
 
     def embed(self, batch: Batch) -> Tensor:
         x = batch.features.dense() if isinstance(batch.features, Sparse) else batch.features
         indices = (torch.stack([links.pattern.columns.long(), links.pattern.rows]) for links in batch.links)
-        return self.module(x, *indices)
+        logits = self.module(x, *indices)
+        if (found := tuple(getattr(logits, "shape", ()))) != (len(x), self.outputs):
+            raise InputError(
+                f"Your module must return one tensor of rows x outputs, here {len(x), self.outputs}, "
+                f"but it gave {found or type(logits).__name__}."
+            )
+        return logits
 
     def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
         return hidden

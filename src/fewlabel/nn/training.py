@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
+from fewlabel.errors import InputError
 from fewlabel.nn.resuming import restore, snapshot
 from fewlabel.progress import track
 from fewlabel.running.checkpoints import Slot
@@ -61,7 +62,11 @@ def weights_of(module: nn.Module) -> Weights:
 
 
 def load_weights(module: nn.Module, weights: Weights) -> None:
-    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    try:
+        module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    except RuntimeError as error:
+        detail = " ".join(str(error).split())
+        raise InputError(f"Pass the same network that the model was fitted with. {detail:.300}") from error
 
 
 class Adam:

@@ -6,6 +6,8 @@ from fewlabel.insight.evaluation import Evaluation
 from fewlabel.insight.intervals import Estimate
 from fewlabel.report.findings import Findings
 
+ADVICE = "Label more rows: an estimate takes 20 to 40 that were drawn at random."
+
 
 def with_interval(estimate: Estimate | None) -> str:
     if estimate is None:
@@ -17,11 +19,11 @@ def accuracy_in_words(evaluation: Evaluation) -> list[str]:
     """A headline, and what it rests on."""
     headline = "There are too few labels to tell how accurate this is."
     if not evaluation.scores:
-        return [headline, "No label could be checked. Label more rows, drawn at random."]
+        return [headline, f"No label could be checked. {ADVICE}"]
     accuracy = next(iter(evaluation.scores.values())).accuracy
     checked, span = counted(len(evaluation.rows), "label"), f"{accuracy.low:.0%} and {accuracy.high:.0%}"
     if evaluation.too_few:
-        return [headline, f"Checked on {checked}, it could be anywhere between {span}. Label more rows."]
+        return [headline, f"Checked on {checked}, it could be anywhere between {span}. {ADVICE}"]
     return [
         f"About {accuracy.value:.0%} of the predicted labels are right.",
         f"Checked on {checked} that the model was not shown, the true figure is probably between {span}.",

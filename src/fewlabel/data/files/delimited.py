@@ -27,6 +27,8 @@ HEAD_ROWS = 50
 def read_grid(path: Path, encoding: str | None, spaces_separate: bool) -> Table:
     data, encoding = read_utf8(path, encoding)
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    if data.startswith(b"```"):  # Pasted from Markdown.
+        data = re.sub(rb"\A```\w*|(?<=\n)```\s*\Z", b"", data)
     sample = _sample(data)
     separator = _separator(sample)
     if not separator and spaces_separate:
@@ -50,9 +52,8 @@ def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
     if encoding:
         return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), f"given {encoding}"
     if b"\0" not in data[:4] and (data.isascii() or _is_utf8(data)):
-        return data.removeprefix(codecs.BOM_UTF8), "utf-8-sig" if data.startswith(
-            codecs.BOM_UTF8
-        ) else "utf-8"
+        marked = data.startswith(codecs.BOM_UTF8)
+        return data.removeprefix(codecs.BOM_UTF8), "utf-8-sig" if marked else "utf-8"
     # Other single-byte encodings cannot be told from Windows-1252 on a table's few words.
     found = charset_normalizer.from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "cp1252"]).best()
     if found is None:

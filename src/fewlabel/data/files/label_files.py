@@ -51,6 +51,12 @@ class LabelFile:
         file = file.noting("" if given else "has no label filled in.")
         return file.noting(f"changed {changed:,} earlier labels." if changed else "").notes
 
+    @property
+    def offered(self) -> np.ndarray:
+        """The table's rows that are on this sheet."""
+        rows = positions(self.keys, self.ids)
+        return rows[(rows >= 0) & self.is_sheet]
+
     def mark_suggested(self, suggested: np.ndarray) -> None:
         """Blank rows count too, since their labels may have been typed into the table itself."""
         if self.is_sheet:

@@ -28,7 +28,8 @@ from fewlabel.errors import InputError
 class Inputs:
     """`y` has None for unlabelled rows. `table.id` and `table.target` name the columns that were used.
 
-    `suggested` are the positions of the rows that a sheet picked for being hard.
+    `suggested` are the positions of the rows that a sheet picked for being hard, and `offered` of all rows
+    on a sheet.
     """
 
     table: Table
@@ -38,6 +39,7 @@ class Inputs:
     ids: pl.Series | None
     notes: tuple[str, ...]
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    offered: tuple[int, ...] = ()
 
 
 def load_inputs(
@@ -59,7 +61,9 @@ def load_inputs(
         graph, edge_notes = edge_array(edges or read_edges(sources.edges, ids, sources.encoding), ids)
         notes += edge_notes
     X, feature_notes = _features(table, column_types)
-    return Inputs(table, X, y, graph, ids, table.notes + notes + feature_notes, np.flatnonzero(suggested))
+    notes = table.notes + notes + feature_notes
+    offered = tuple(row for file in files for row in file.offered.tolist())
+    return Inputs(table, X, y, graph, ids, notes, np.flatnonzero(suggested), offered)
 
 
 def load_answers(path: Path, sources: Sources, inputs: Inputs) -> tuple[list[Any], tuple[str, ...]]:
