@@ -7,6 +7,7 @@ from sklearn.datasets import make_blobs
 from fewlabel.graph import neighbours
 from fewlabel.graph.neighbours import knn_graph, nearest, nearest_others
 from fewlabel.graph.points import unit_rows
+from fewlabel.graph.postings import postings
 
 POINTS = make_blobs(1003, 12, centers=20, random_state=0)[0].astype(np.float32)
 
@@ -64,3 +65,8 @@ def test_new_rows_and_crowds_of_copies_go_through_the_index(monkeypatch):
     points = np.vstack([POINTS, np.tile(POINTS[:1], (3000, 1))])
     found = nearest(POINTS + 1e-3, points, 4)
     assert np.allclose(points[found.positions[:, 0]], POINTS) and found.positions.min() >= 0
+
+
+def test_crowded_columns_all_list_the_same_rows():
+    lists = postings(sparse.csr_array(np.column_stack([np.ones((500, 2)), np.arange(500) < 7]))).toarray()
+    assert lists.sum(axis=1).tolist() == [100, 100, 7] and np.array_equal(lists[0], lists[1])

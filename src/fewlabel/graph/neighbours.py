@@ -11,7 +11,7 @@ from fewlabel.graph.cells import Cells
 from fewlabel.graph.exact import closest, middle, moved, pair_distances, squared_norms
 from fewlabel.graph.graph import Graph
 from fewlabel.graph.points import unit_rows
-from fewlabel.graph.rare import rare_columns, sharing_most
+from fewlabel.graph.postings import postings, sharing_most
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.sparse import index_type
 from fewlabel.running.tasks import run_each
@@ -116,20 +116,20 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class _Index:
-    """Cells need dense rows, so sparse ones are projected on `axes`. That keeps their common columns, and
-    the `rare` ones propose candidates of their own."""
+    """Cells need dense rows, so sparse ones are projected on `axes`. That loses their rarer columns, so the
+    `lists` of each column's rows propose candidates too."""
 
     points: Matrix
     cells: Cells
     axes: np.ndarray | None = None
-    rare: sparse.csr_array | None = None
+    lists: sparse.csr_array | None = None
 
     @classmethod
     def of(cls, points: Matrix, probes: int, device: str) -> "_Index":
         if isinstance(points, np.ndarray):
             return cls(points, Cells.of(points, probes, device))
         axes = principal_axes(points[:: points.shape[0] // 50_000 + 1], 128)
-        return cls(points, Cells.of(_projected(points, axes), probes, device), axes, rare_columns(points))
+        return cls(points, Cells.of(_projected(points, axes), probes, device), axes, postings(points))
 
     def dense(self, queries: Matrix) -> np.ndarray:
         return queries if self.axes is None else _projected(queries, self.axes)
@@ -145,9 +145,9 @@ class _Index:
         candidates = self.cells.search(asked, probes, count, device)
         if (short := (candidates < 0).any(axis=1)).any():
             candidates[short] = Search(self.cells.points)._exact(asked[short], count, device).positions
-        if self.rare is not None:
+        if self.lists is not None:
             asked = queries[rows]
-            candidates = np.sort(np.hstack([candidates, sharing_most(asked, self.rare, count)]), axis=1)
+            candidates = np.sort(np.hstack([candidates, sharing_most(asked, self.lists, count)]), axis=1)
             candidates[:, 1:][candidates[:, 1:] == candidates[:, :-1]] = -1
         return _ranked(asked, self.points, candidates, k)
 
