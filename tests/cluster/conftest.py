@@ -7,7 +7,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def cluster():
-    """Two Ray nodes of one CPU each, on loopback. Only PyTorch's rendezvous for a team listens more widely."""
+    """Two Ray nodes of one CPU each, on loopback. Only PyTorch's rendezvous listens more widely."""
     with tempfile.TemporaryDirectory() as home, pytest.MonkeyPatch.context() as patch:
         # Without this file, Ray asks the cloud providers' metadata services where it runs, even with
         # usage statistics off. The home also takes the cluster's token, and is short enough for sockets.
