@@ -75,7 +75,7 @@ def _grid(path: Path, encoding: str | None) -> Table:
     if format_of(path) in WORKBOOKS:
         return excel.read_sheet(path, None, ())[0]
     grid = read_grid(path, encoding, spaces_separate=True)
-    comments = grid.cells.to_series().str.contains(r"^(?:[#%]+(?:\s|$)|%%)").fill_null(False)
+    comments = grid.cells.to_series().str.contains(r"^(?:[#%]+(?:\s|$)|%%|```)").fill_null(False)
     return grid.keep(~comments.to_numpy()) if comments.any() else grid
 
 

@@ -55,7 +55,7 @@ class LabelFile:
     def offered(self) -> np.ndarray:
         """The table's rows that are on this sheet."""
         rows = positions(self.keys, self.ids)
-        return rows[(rows >= 0) & self.is_sheet]
+        return rows[rows >= 0]
 
     def mark_suggested(self, suggested: np.ndarray) -> None:
         """Blank rows count too, since their labels may have been typed into the table itself."""

@@ -62,7 +62,7 @@ def load_inputs(
         notes += edge_notes
     X, feature_notes = _features(table, column_types)
     notes = table.notes + notes + feature_notes
-    offered = tuple(row for file in files for row in file.offered.tolist())
+    offered = tuple(row for file in files if file.is_sheet for row in file.offered.tolist())
     return Inputs(table, X, y, graph, ids, notes, np.flatnonzero(suggested), offered)
 
 
