@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 from dateutil import parser
 
-from fewlabel.data.columns.numbers import without_missing
+from fewlabel.data.columns.cells import without_missing
 from fewlabel.errors import InputError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

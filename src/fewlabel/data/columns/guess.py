@@ -2,14 +2,13 @@
 
 import polars as pl
 
+from fewlabel.data.columns.cells import sample_cells
 from fewlabel.data.columns.dates import look_like_dates
 from fewlabel.data.columns.ids import is_id_name
-from fewlabel.data.columns.numbers import parse_numbers, without_missing
+from fewlabel.data.columns.images import look_like_images
+from fewlabel.data.columns.numbers import parse_numbers
 
-IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
-_IMAGE_PATH = rf"(?i)^[^\n]+(?:{'|'.join(IMAGE_SUFFIXES).replace('.', '[.]')})$"
 _VECTOR = r"^\[\s*[-+.\d][-+.\deE,\s]*\]$"
-SAMPLE_ROWS = 2000
 
 
 def guess_type(cells: pl.Series) -> tuple[str, str]:
@@ -25,7 +24,7 @@ def guess_type(cells: pl.Series) -> tuple[str, str]:
         return "date", ""
     if dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean:
         return "number", ""
-    sample = _sample(cells)
+    sample = sample_cells(cells)
     if sample.is_empty():
         return "ignore", "empty"
     if dtype == pl.String:
@@ -39,16 +38,6 @@ def guess_type(cells: pl.Series) -> tuple[str, str]:
         if sample.str.contains(_VECTOR).all():
             return "vector", ""
     return _guess_words(cells, sample)
-
-
-def look_like_images(cells: pl.Series) -> bool:
-    sample = _sample(cells)
-    return len(sample) > 0 and sample.str.contains(_IMAGE_PATH).all() and not sample.str.contains("://").any()
-
-
-def _sample(cells: pl.Series) -> pl.Series:
-    present = cells.drop_nulls()
-    return without_missing(present.gather_every(len(present) // SAMPLE_ROWS + 1)).drop_nulls()
 
 
 def _guess_words(cells: pl.Series, sample: pl.Series) -> tuple[str, str]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "?", "-", "--", ".", "\u2013", "\u2014"]
-MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
+from fewlabel.data.columns.cells import without_missing
+
 _DECORATION = r"[\s'\u2019%\p{Sc}]|^(?:usd|eur|gbp|chf)|(?:usd|eur|gbp|chf)$"
 _GROUPED = (
     r"^[+-]?(?:[1-9]\d{{0,2}}(?:[{0}]\d{{2,3}})*[{0}]\d{{3}}|\d*)(?:[{1}]\d*)?(?:e[+-]?\d+)?$|^[+-]?inf"
@@ -24,12 +24,6 @@ class Numbers:
     def share_read(self) -> float:
         read = self.values.count()
         return read / max(1, read + len(self.unread))
-
-
-def without_missing(cells: pl.Series) -> pl.Series:
-    """Trimmed text, with null for every mark of a missing value."""
-    text = cells.cast(pl.String).str.strip_chars()
-    return text.set(text.str.to_lowercase().is_in(MISSING).fill_null(False), None)
 
 
 def parse_numbers(cells: pl.Series, prefer_comma: bool = False) -> Numbers:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from fewlabel.data.columns.cells import without_missing
 from fewlabel.data.columns.dates import is_day_first, parse_dates
 from fewlabel.data.columns.guess import guess_type
-from fewlabel.data.columns.numbers import parse_numbers, without_missing
+from fewlabel.data.columns.numbers import parse_numbers
 from fewlabel.data.defaults import DATE_TYPES, NUMBER_TYPES
 from fewlabel.errors import InputError
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fewlabel.data.columns.guess import IMAGE_SUFFIXES
+from fewlabel.data.columns.images import IMAGE_SUFFIXES
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.errors import InputError
 

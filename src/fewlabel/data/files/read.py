@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fewlabel.data.columns.guess import IMAGE_SUFFIXES
+from fewlabel.data.columns.images import IMAGE_SUFFIXES
 from fewlabel.data.columns.names import match_columns, named_safely
 from fewlabel.data.files import excel
 from fewlabel.data.files.arrays import read_arrays
