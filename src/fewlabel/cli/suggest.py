@@ -29,7 +29,7 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
         from fewlabel.cli.fitting import fit
         from fewlabel.cli.results import describe_protected
         from fewlabel.data.files.load import load_inputs
-        from fewlabel.data.files.sheets import choose_sheet, make_sheet, require_keys
+        from fewlabel.data.files.sheets import choose_sheet, content, make_sheet, require_keys
         from fewlabel.data.files.write import check_fits, write_table
         from fewlabel.data.labels import encode_labels
 
@@ -48,7 +48,9 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
             batch = model.first_batch(inputs.X, count, inputs.graph, inputs.y, inputs.offered)
         # Another run may have taken the name meanwhile.
         path = choose_sheet(output, sources)
-        protected = write_table(make_sheet(table, target, batch.rows, batch.random), path, table.dialect)
+        sheet, copied = make_sheet(table, target, batch.rows, batch.random), set(content(table))
+        originals = {name: own for name, own in table.original_values(batch.rows).items() if name in copied}
+        protected = write_table(sheet, path, table.dialect, originals)
 
     drawn, after = batch.random.sum(), replace(sources, labels=(*sources.labels, path))
     say(

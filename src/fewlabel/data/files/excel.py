@@ -1,26 +1,21 @@
-"""Reading and writing workbooks."""
+"""Reading workbooks."""
 
 import datetime
-import io
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import polars as pl
-import xlsxwriter
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
-from fewlabel.data.columns.names import given_name, match_columns
+from fewlabel.data.columns.names import match_columns
+from fewlabel.data.files.cell_values import ErrorValue, Padded, as_text, since_midnight, whole
 from fewlabel.data.files.delimited import HEAD_ROWS
+from fewlabel.data.files.number_formats import apply_formats
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.unpack import check_archive
 from fewlabel.errors import InputError
-
-MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
-EXACT_BELOW = 10**15  # Excel keeps fifteen digits.
 
 
 def read_sheet(path: Path, sheet: str | None, expected: Sequence[str]) -> tuple[Table, list[list[Any]]]:
@@ -32,12 +27,12 @@ def read_sheet(path: Path, sheet: str | None, expected: Sequence[str]) -> tuple[
         name = match_columns([sheet], book.sheet_names)[0] if sheet else next(fitting, names[0])
         if name is None:
             raise InputError(f"There is no sheet {sheet!r} in {path.name}. It has: {', '.join(names)}.")
-        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-    rows = [[_value(cell) for cell in row] for row in rows]
-    columns = [[None if cell is None else str(cell) for cell in column] for column in zip_longest(*rows)]
-    cells = pl.DataFrame([pl.Series(f"column {i + 1}", own, pl.String) for i, own in enumerate(columns)])
+        found = book.get_sheet_by_name(name, load_merged_cells=False)
+        cells = found.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [[_value(cell) for cell in row] for row in cells]
+    apply_formats(path, name, rows)
     note = f"read the sheet {name!r}; --sheet names another." if len(names) > 1 and not sheet else ""
-    return numbered(path, cells).noting(note), rows
+    return numbered(path, _as_grid(rows)).noting(note), rows
 
 
 def _mentions(book: CalamineWorkbook, sheet: str, names: Sequence[str]) -> bool:
@@ -45,69 +40,50 @@ def _mentions(book: CalamineWorkbook, sheet: str, names: Sequence[str]) -> bool:
     return any(any(match_columns(names, [str(cell) for cell in row])) for row in head)
 
 
+def _as_grid(rows: list[list[Any]]) -> pl.DataFrame:
+    """Errors are blank, so that none is taken for a name or an id; but a row of them is still a row."""
+    columns = [
+        [None if cell is None or type(cell) is ErrorValue else as_text(cell) for cell in column]
+        for column in zip(*rows, strict=True)
+    ]
+    for line, row in enumerate(rows):
+        if all(cell is None or type(cell) is ErrorValue for cell in row):
+            for column, cell in zip(columns, row, strict=True):
+                column[line] = cell and cell.text
+    return pl.DataFrame([pl.Series(f"column {i + 1}", own, pl.String) for i, own in enumerate(columns)])
+
+
 def with_types(table: Table, rows: list[list[Any]]) -> Table:
-    """Columns wholly of numbers, dates or truth values get their type back; mixed ones stay text."""
-    columns = list(table.cells)
+    """Columns of one type get it back, and mixed ones stay text. Errors are missing values."""
+    columns, originals, errors = list(table.cells), {}, 0
+    lines = table.lines.tolist()
     for place, column in enumerate(columns):
-        values = [rows[line - 1][place] for line in table.lines.tolist()]
-        types = {type(value) for value in values if value is not None}
-        if types == {datetime.date, datetime.datetime}:
-            values = [value and datetime.datetime.fromisoformat(str(value)) for value in values]
-        elif types != {int, float} and len(types) != 1:
-            continue
-        columns[place] = pl.Series(column.name, values, strict=False)
-    return replace(table, cells=pl.DataFrame(columns))
+        values = [rows[line - 1][place] for line in lines]
+        types = set(map(type, values)) - {type(None)}
+        if ErrorValue in types:
+            failed = [row for row, value in enumerate(values) if type(value) is ErrorValue]
+            column, errors = column.clone().scatter(failed, None), errors + len(failed)
+            values = [None if type(value) is ErrorValue else value for value in values]
+        columns[place] = _typed(column, values, types - {ErrorValue})
+        if ErrorValue in types or columns[place].dtype in (pl.String, pl.Duration):
+            originals[column.name] = [row[place] for row in rows]
+    note = f"read {errors:,} error cells as missing values." if errors else ""
+    return replace(table, cells=pl.DataFrame(columns), originals=originals).noting(note)
+
+
+def _typed(text: pl.Series, values: list[Any], types: set[type]) -> pl.Series:
+    if types == {datetime.date, datetime.datetime}:
+        values = [value and datetime.datetime.fromisoformat(str(value)) for value in values]
+    elif types == {datetime.time, datetime.timedelta}:
+        values = [since_midnight(value) if type(value) is datetime.time else value for value in values]
+    elif types in ({str}, {Padded}) or (types != {int, float} and len(types) != 1):
+        return text
+    return pl.Series(text.name, values, strict=False)
 
 
 def _value(cell: Any) -> Any:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < EXACT_BELOW:
-        return int(cell)
+    if type(cell) is float:
+        return whole(cell)
+    if type(cell) is CellError:
+        return ErrorValue(cell.value)
     return None if cell == "" else cell
-
-
-def check_fits(cells: pl.DataFrame, added_columns: int) -> None:
-    too_long = any((c.str.len_chars() > MAX_CHARACTERS).any() for c in cells if c.dtype == pl.String)
-    if too_long or len(cells) > MAX_ROWS or cells.width + added_columns > MAX_COLUMNS:
-        raise InputError(
-            f"Excel holds at most {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and {MAX_CHARACTERS:,} "
-            "characters a cell, and this table has more. Write .csv or .parquet."
-        )
-
-
-def write_sheet(cells: pl.DataFrame, file: BinaryIO) -> None:
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True}) as book:
-        # A fixed date makes the same table give the same bytes.
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        patterns = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
-        styles = {dtype: book.add_format({"num_format": pattern}) for dtype, pattern in patterns.items()}
-        for place, column in enumerate(cells):
-            style = styles.get(column.dtype.base_type())
-            for row, value in enumerate([given_name(column.name), *_as_numbers(column)]):
-                if _needs_text(value):
-                    sheet.write_string(row, place, str(value))  # Never a formula or a link.
-                elif value is not None:
-                    sheet.write(row, place, value, style)
-    file.write(buffer.getvalue())
-
-
-def _as_numbers(column: pl.Series) -> list[Any]:
-    """Text from a CSV file becomes numbers where a whole column would read back the same, unlike 007."""
-    values = column.to_list()
-    if column.dtype != pl.String or column.cast(pl.Float64, strict=False).null_count() > column.null_count():
-        return values
-    numbers = [text and _value(float(text)) for text in values]
-    exact = all(
-        text is None or (str(n) == text and len(text) <= 15) for n, text in zip(numbers, values, strict=True)
-    )
-    return numbers if exact else values
-
-
-def _needs_text(value: Any) -> bool:
-    if isinstance(value, datetime.date):
-        return value.year < 1900
-    if isinstance(value, float):
-        return not math.isfinite(value)
-    return isinstance(value, str) or (isinstance(value, int) and abs(value) >= EXACT_BELOW)

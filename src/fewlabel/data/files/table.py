@@ -1,8 +1,9 @@
 """A table as read from a file: its cells as they were, and what is needed to point at one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,7 @@ class Table:
 
     `array` holds the features of a NumPy file. `id` and `target` name columns whose role the format fixes.
     With `stored`, the table stays on disk, and `cells` has only the columns that name, label or group rows.
+    `originals` has a workbook's own values, one for each of its rows, where `cells` may not show their types.
     """
 
     path: Path
@@ -39,6 +41,7 @@ class Table:
     target: str | None = None
     stored: Partitions | None = None
     is_image_folder: bool = False
+    originals: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -49,6 +52,10 @@ class Table:
 
     def place(self, row: int) -> str:
         return f"{self.path.name}, {self.unit} {self.lines[row]}"
+
+    def original_values(self, rows: slice | np.ndarray = slice(None)) -> dict[str, list[Any]]:
+        lines = self.lines[rows]
+        return {name: [own[line - 1] for line in lines.tolist()] for name, own in self.originals.items()}
 
     def keep(self, rows: slice | np.ndarray, note: str = "") -> "Table":
         cells = self.cells[rows] if isinstance(rows, slice) else self.cells.filter(rows)

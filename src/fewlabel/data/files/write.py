@@ -2,15 +2,16 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from fewlabel.data.columns.names import named_as_given
-from fewlabel.data.files import excel, formulas
+from fewlabel.data.files import excel_output, formulas
 from fewlabel.data.files.atomic import check_outputs, replacing
+from fewlabel.data.files.cell_values import as_text
 from fewlabel.data.files.read import is_parquet
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Dialect, Table, unused_names
@@ -51,7 +52,7 @@ def check_format(path: Path) -> None:
 def check_fits(table: Table, path: Path, added_columns: int) -> None:
     """Refuse, before any long work, a table that the format cannot hold."""
     if path.suffix.lower() == ".xlsx":
-        excel.check_fits(flat(table.cells), added_columns)
+        excel_output.check_fits(flat(table.cells, keep_durations=True), added_columns)
 
 
 def with_columns(cells: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
@@ -65,7 +66,7 @@ def write_with_columns(table: Table, added: pl.DataFrame, path: Path) -> tuple[l
     added = pl.DataFrame(dict(zip(unused_names(added.columns, table.columns), added, strict=True)))
     if (stored := table.stored) is None or path.suffix.lower() != ".parquet":
         cells = table.cells if stored is None else stored.collect()
-        return added.columns, write_table(cells.hstack(added), path, table.dialect)
+        return added.columns, write_table(cells.hstack(added), path, table.dialect, table.original_values())
     with replacing(path) as file:
         pl.concat(
             stored.scan(piece).with_columns(*added[piece.rows]) for piece in stored.pieces
@@ -73,21 +74,31 @@ def write_with_columns(table: Table, added: pl.DataFrame, path: Path) -> tuple[l
     return added.columns, 0
 
 
-def write_table(cells: pl.DataFrame, path: Path, dialect: Dialect) -> int:
-    """Returns the number of cells that got an apostrophe to keep a spreadsheet from running them."""
+def write_table(
+    cells: pl.DataFrame, path: Path, dialect: Dialect, originals: Mapping[str, Sequence[Any]] | None = None
+) -> int:
+    """Returns the number of cells that got an apostrophe to keep a spreadsheet from running them.
+
+    `originals` are a workbook's values for some columns, for the formats whose columns may mix types.
+    """
     check_format(path)
-    suffix, protected = path.suffix.lower(), 0
+    suffix, protected, originals = path.suffix.lower(), 0, originals or {}
     with replacing(path) as file:
         if suffix == ".parquet":
             named_as_given(cells).write_parquet(file)
         elif suffix == ".jsonl":
-            cells = pl.DataFrame([_as_text(c) if "Binary" in str(c.dtype) else c for c in cells])
+            cells = pl.DataFrame(
+                [_as_text(c.name, c.to_list()) if "Binary" in str(c.dtype) else c for c in cells]
+            )
             named_as_given(cells).write_ndjson(file)
         elif suffix == ".xlsx":
-            cells = flat(cells)
-            excel.check_fits(cells, 0)
-            excel.write_sheet(cells, file)
+            cells = flat(cells, keep_durations=True)
+            excel_output.check_fits(cells, 0)
+            excel_output.write_sheet(cells, originals, file)
         else:
+            cells = pl.DataFrame(
+                [_as_text(c.name, originals[c.name]) if c.name in originals else c for c in cells]
+            )
             cells, protected = formulas.protect(flat(cells))
             separator = "\t" if suffix == ".tsv" else dialect.separator.replace("\t", ",")
             named_as_given(cells).write_csv(
@@ -99,16 +110,18 @@ def write_table(cells: pl.DataFrame, path: Path, dialect: Dialect) -> int:
     return protected
 
 
-def flat(cells: pl.DataFrame) -> pl.DataFrame:
+def flat(cells: pl.DataFrame, keep_durations: bool = False) -> pl.DataFrame:
     """Spreadsheets hold no lists or bytes, so those become JSON and Base64."""
-    awkward = (pl.Binary, pl.Duration, pl.Categorical, pl.Enum)
-    return pl.DataFrame([_as_text(c) if c.dtype.is_nested() or c.dtype in awkward else c for c in cells])
+    awkward = (pl.Binary, pl.Categorical, pl.Enum, *([] if keep_durations else [pl.Duration]))
+    return pl.DataFrame(
+        [_as_text(c.name, c.to_list()) if c.dtype.is_nested() or c.dtype in awkward else c for c in cells]
+    )
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def _as_text(name: str, values: Sequence[Any]) -> pl.Series:
     def text(value: Any) -> str:
         if isinstance(value, list | dict):
             return json.dumps(value, ensure_ascii=False, default=text)
-        return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+        return base64.b64encode(value).decode() if isinstance(value, bytes) else as_text(value)
 
-    return pl.Series(column.name, [None if v is None else text(v) for v in column.to_list()], pl.String)
+    return pl.Series(name, [None if value is None else text(value) for value in values], pl.String)
