@@ -1,6 +1,10 @@
 """The `fewlabel` command. A subcommand loads when it is named, and its heavy libraries when it runs."""
 
+import os
+import re
+import sys
 import warnings
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -21,6 +25,12 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
+        # On Windows, Click would also expand patterns, and open "a1.csv" when given "a[1].csv".
+        if args is None and sys.platform == "win32":
+            args = list(map(os.path.expanduser, sys.argv[1:]))
+        return super().main(args, *rest, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -40,13 +50,25 @@ class _Commands(click.Group):
         except click.exceptions.NoArgsIsHelpError:
             raise
         except click.UsageError as error:
-            raise click.UsageError(one_line(error.format_message())) from error
+            raise click.UsageError(one_line(error.format_message(), err=True)) from error
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
-            raise click.ClickException(one_line(str(error))) from error
-        except MemoryError as error:
-            raise click.ClickException("Out of memory. Try fewer rows or columns.") from error
+            raise click.ClickException(one_line(str(error), err=True)) from error
+        except (MemoryError, RuntimeError) as error:
+            if (advice := _memory_advice(error)) is None:
+                raise
+            raise click.ClickException(advice) from error
+
+
+def _memory_advice(error: Exception) -> str | None:
+    """PyTorch raises a RuntimeError, which only its words or the name of its class tell from a bug."""
+    text = f"{type(error).__name__}: {error}"
+    if isinstance(error, MemoryError) or re.search("DefaultCPUAllocator|bad_alloc", text):
+        return "Out of memory. Try fewer rows or columns."
+    if re.search("(?i)out ?of ?memory|_ALLOC_FAILED", text):
+        return "Out of memory on the GPU. Try --device cpu, or fewer rows or columns."
+    return None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
+from fewlabel.cli.terminal import one_line
 from fewlabel.insight.evaluation import Evaluation
 from fewlabel.insight.intervals import LEVEL
 from fewlabel.report.verdict import accuracy_in_words, gain_in_words, with_interval
@@ -46,5 +47,6 @@ def scores_as_json(evaluation: Evaluation, classes: list[Any]) -> str:
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:
+    rows = [[one_line(cell) for cell in row] for row in rows]  # Escapes take room.
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     return ["   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)) for row in rows]

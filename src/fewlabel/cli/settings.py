@@ -1,10 +1,11 @@
 """What the shared options say, as objects that a command can act on."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fewlabel.cli.shell import pasteable
 from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from fewlabel.data.files.sources import Sources
 
@@ -59,7 +60,14 @@ def command_line(command: str, sources: Sources, settings: Settings) -> str:
         for field in fields(options):
             if (given := getattr(options, field.name)) in (field.default, None):
                 continue
+            option = [] if field.name == "table" else [f"--{field.name.replace('_', '-')}"]
             for value in given if isinstance(given, tuple) else [given]:
-                text = "=".join(map(str, value)) if isinstance(value, tuple) else str(value)
-                words += [text] if field.name == "table" else [f"--{field.name.replace('_', '-')}", text]
-    return shlex.join(words)
+                words += option if value is True else [*option, _word(value)]
+    return pasteable(words)
+
+
+def _word(value: object) -> str:
+    # Such a name would pass for an option, or for the home folder or a program's path.
+    if isinstance(value, Path) and str(value).startswith(("-", "~", "=")):
+        return f"./{value}"
+    return "=".join(map(str, value)) if isinstance(value, tuple) else str(value)
