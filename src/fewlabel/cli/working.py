@@ -29,7 +29,10 @@ def _checkpoint_folder() -> Path:
     from fewlabel.data.cache import cache_path
 
     folder = cache_path() / "checkpoints"
-    for job in folder.glob("*"):
+    jobs: list[Path] = []
+    with suppress(OSError):  # Most runs need no cache, so one that we may not enter does not stop them.
+        jobs = list(folder.iterdir())
+    for job in jobs:
         with suppress(OSError):  # Another run may be clearing it too.
             if time.time() - job.stat().st_mtime > KEPT_SECONDS:
                 shutil.rmtree(job)

@@ -5,7 +5,7 @@ import shutil
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -60,8 +60,9 @@ def job(data: object, *options: object) -> Iterator[None]:
     # A function's address differs from run to run.
     described = re.sub(r" at 0x\w+", "", repr((version("fewlabel"), options)))
     keeper.jobs.append(keeper.folder / storage.fingerprint((described, data)))
-    if keeper.jobs[-1].exists():
-        announce("Continuing from a checkpoint.")
+    with suppress(OSError):  # A folder that we may not enter gets its warning at the first save.
+        if keeper.jobs[-1].exists():
+            announce("Continuing from a checkpoint.")
     with setting(_job, _Job(keeper, keeper.jobs[-1])):
         yield
 
@@ -95,7 +96,7 @@ class Slot:
     def load(self) -> Any:
         try:
             return None if self.job is None else storage.load(self.path)["state"]
-        except InputError:  # Missing or damaged, so the step runs again.
+        except (OSError, InputError):  # Missing, barred or damaged, so the step runs again.
             return None
 
     def save(self, state: object) -> None:
@@ -104,6 +105,10 @@ class Slot:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             storage.save(self.path, {"state": state})
         except (OSError, InputError) as error:  # The fit itself can still succeed.
-            warnings.warn(f"No more checkpoints are kept. {error}", stacklevel=2)
+            cause = getattr(error.__cause__ or error, "strerror", None) or error
+            warnings.warn(
+                f"No more checkpoints are kept in {self.job.keeper.folder}: {cause}. The run goes on.",
+                stacklevel=2,
+            )
             self.job.keeper.seconds = float("inf")
         self.saved_at = time.monotonic()
