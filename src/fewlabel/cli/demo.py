@@ -23,6 +23,8 @@ def demo(folder: Path, method: str) -> None:
     from sklearn.datasets import load_digits
     from sklearn.linear_model import LogisticRegression
 
+    from fewlabel.cli.results import describe_moved
+    from fewlabel.data.files.edits import EditGuard
     from fewlabel.data.files.table import Dialect
     from fewlabel.data.files.write import write_table
 
@@ -33,9 +35,10 @@ def demo(folder: Path, method: str) -> None:
     table = pl.DataFrame(pixels, digits.feature_names).with_columns(
         digit=pl.Series(truth).scatter(hidden, None)
     )
-    path = folder / "digits.csv"
+    path, guard = folder / "digits.csv", EditGuard()
     folder.mkdir(parents=True, exist_ok=True)
-    write_table(table, path, Dialect())
+    write_table(table, path, Dialect(), guard=guard)
+    say(describe_moved(guard, path))
 
     sources, settings = Sources(path, target="digit"), Settings(method)
     say([f"{path} has {len(truth):,} handwritten digits, {len(shown)} of them labelled. Running:", ""])

@@ -9,11 +9,13 @@ from fewlabel.cli.options import PATH, doubt_options, input_options, model_optio
 from fewlabel.cli.settings import Doubt, Settings
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
+from fewlabel.data.files.access import as_private_as
 from fewlabel.data.files.sources import Sources
 from fewlabel.errors import InputError
 
 if TYPE_CHECKING:
     from fewlabel.classifier import Classifier
+    from fewlabel.data.files.load import Inputs
 
 
 @click.command(no_args_is_help=True)
@@ -50,14 +52,14 @@ def label_file(
     save: Path | None = None,
     report: Path | None = None,
 ) -> "Classifier":
-    with working("Labelling", sources.ray):
+    with working("Labelling", sources.ray), as_private_as(sources.paths):
         from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
 
-        output = choose_output(output, sources, "labelled", also_written=[p for p in (save, report) if p])
+        path = choose_output(output, sources, "labelled", also_written=[p for p in (save, report) if p])
         inputs = load_labelled(sources, settings)
-        check_fits(inputs.table, output, len(OUTPUT_COLUMNS))
+        check_fits(inputs.table, path, len(OUTPUT_COLUMNS))
 
         from fewlabel.cli.results import with_doubt, write_labelled
         from fewlabel.cli.summary import describe_inputs, describe_labels, describe_suspects
@@ -69,16 +71,25 @@ def label_file(
         lines += describe_labels(model.transduction_, probabilities, source, least)
         lines += [model.explanation_] if model.explanation_ else []
         lines += describe_suspects(model, inputs)
-        lines += write_labelled(inputs.table, model.classes_, probabilities, source, output)
-        if save:
-            model.save(
-                save, {"id": inputs.table.id, "ids": [] if inputs.ids is None else inputs.ids.to_list()}
-            )
-            lines.append(f"Saved the model as {save}. It holds the encoded rows, so guard it like the data.")
-        say(lines)
-        if report:
-            from fewlabel.report import write_report
+        say(lines + write_labelled(inputs.table, model.classes_, probabilities, source, path, not output))
+        with as_private_as(_images(model, inputs) if save or report else []):
+            if save:
+                ids = [] if inputs.ids is None else inputs.ids.to_list()
+                model.save(save, {"id": inputs.table.id, "ids": ids})
+                say([f"Saved the model as {save}. It holds the encoded rows, so guard it like the data."])
+            if report:
+                from fewlabel.report import write_report
 
-            write_report(model, report, row_cells(inputs), row_names(inputs), inputs.table.path.name)
-            say([f"Wrote {report}. It quotes some rows, so guard it like the data."])
+                write_report(model, report, row_cells(inputs), row_names(inputs), inputs.table.path.name)
+                say([f"Wrote {report}. It quotes some rows, so guard it like the data."])
     return model
+
+
+def _images(model: "Classifier", inputs: "Inputs") -> list[Path]:
+    """The files that a table's cells name. A model holds what they show."""
+    import polars as pl
+
+    if model.encoder_ is None or not isinstance(inputs.X, pl.DataFrame):
+        return []
+    columns = [inputs.X[own.name] for own in model.encoder_.readings if own.type == "image"]
+    return [Path(cell) for cells in columns if cells.dtype == pl.String for cell in cells if cell]

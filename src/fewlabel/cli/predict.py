@@ -9,6 +9,7 @@ from fewlabel.cli.options import PATH, device_option, doubt_options, new_rows_op
 from fewlabel.cli.settings import Doubt
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
+from fewlabel.data.files.access import as_private_as
 from fewlabel.data.files.sources import Sources
 
 
@@ -23,7 +24,7 @@ def predict(model_file: Path, sources: Sources, doubt: Doubt, output: Path | Non
 
     Links in --edges may join new rows to each other and to the rows that the model was fitted on.
     """
-    with working("Predicting", sources.ray):
+    with working("Predicting", sources.ray), as_private_as([model_file, *sources.paths]):
         from fewlabel.classifier import Classifier
         from fewlabel.cli.results import with_doubt, write_labelled
         from fewlabel.cli.summary import describe_labels, describe_new_rows
@@ -31,18 +32,18 @@ def predict(model_file: Path, sources: Sources, doubt: Doubt, output: Path | Non
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
 
-        output = choose_output(output, sources, "labelled", also_read=[model_file])
+        path = choose_output(output, sources, "labelled", also_read=[model_file])
         model = Classifier.load(model_file).set_params(device=device)
         least = doubt.least_confidence(model)
         readings = () if model.encoder_ is None else model.encoder_.readings
         types = {reading.name: reading.type for reading in readings if reading.type != "ignore"}
         sources = replace(sources, id=sources.id or model.extra_.get("id"))
         inputs = load_new_rows(sources, types, model.extra_.get("ids", []), len(model.transduction_))
-        check_fits(inputs.table, output, len(OUTPUT_COLUMNS))
+        check_fits(inputs.table, path, len(OUTPUT_COLUMNS))
 
         new = model.label(None if model.encoder_ is None else inputs.X, inputs.graph, rows=len(inputs.table))
         lines = describe_new_rows(model, inputs)
         source = with_doubt(new.source, new.probabilities, least)
         lines += describe_labels(new.labels, new.probabilities, source, least)
-        lines += write_labelled(inputs.table, model.classes_, new.probabilities, source, output)
+        lines += write_labelled(inputs.table, model.classes_, new.probabilities, source, path, not output)
     say(lines)

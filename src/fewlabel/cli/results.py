@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from fewlabel.data.files.edits import EditGuard
 from fewlabel.data.files.sheets import OUTPUT_COLUMNS
 from fewlabel.data.files.table import Table
 from fewlabel.data.files.write import write_with_columns
@@ -15,7 +16,12 @@ def with_doubt(source: np.ndarray, probabilities: np.ndarray, least: float) -> n
 
 
 def write_labelled(
-    table: Table, classes: np.ndarray, probabilities: np.ndarray, source: np.ndarray, path: Path
+    table: Table,
+    classes: np.ndarray,
+    probabilities: np.ndarray,
+    source: np.ndarray,
+    path: Path,
+    keep_edits: bool,
 ) -> list[str]:
     """Returns lines for the summary. A doubtful row gets no label; an unsupported one, no confidence."""
     unsupported = np.flatnonzero(source == "unsupported")
@@ -24,8 +30,17 @@ def write_labelled(
     confidence = pl.Series(probabilities.max(axis=1).round(4))
     columns = [labels.scatter(blank, None), confidence.scatter(unsupported, None), pl.Series(source)]
     added = pl.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True)))
-    names, protected = write_with_columns(table, added, path)
-    return [f"Wrote {path}, with the columns {', '.join(names)}.", *describe_protected(protected)]
+    guard = EditGuard(keep_edits)
+    names, protected = write_with_columns(table, added, path, guard)
+    wrote = f"Wrote {path}, with the columns {', '.join(names)}."
+    return [*describe_moved(guard, path), wrote, *describe_protected(protected)]
+
+
+def describe_moved(guard: EditGuard, path: Path) -> list[str]:
+    if guard.moved_to is None:
+        return []
+    kept = guard.moved_to if path.is_symlink() else path.with_name(guard.moved_to.name)
+    return [f"The earlier {path.name} may hold someone's edits, so it is now {kept}."]
 
 
 def describe_protected(count: int) -> list[str]:

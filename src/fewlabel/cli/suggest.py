@@ -9,6 +9,7 @@ from fewlabel.cli.options import PATH, input_options, model_options
 from fewlabel.cli.settings import Settings, command_line
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
+from fewlabel.data.files.access import as_private_as
 from fewlabel.data.files.sources import Sources
 from fewlabel.errors import InputError
 
@@ -25,7 +26,7 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
 
     Fill it in, and pass it to any command with --labels. TABLE needs no labels to start with.
     """
-    with working("Choosing rows", sources.ray):
+    with working("Choosing rows", sources.ray), as_private_as(sources.paths):
         from fewlabel.cli.fitting import fit
         from fewlabel.cli.results import describe_protected
         from fewlabel.data.files.load import load_inputs

@@ -2,9 +2,11 @@
 
 import base64
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 
@@ -12,6 +14,7 @@ from fewlabel.data.columns.names import named_as_given
 from fewlabel.data.files import excel_output, formulas
 from fewlabel.data.files.atomic import check_outputs, replacing
 from fewlabel.data.files.cell_values import as_text
+from fewlabel.data.files.edits import EditGuard
 from fewlabel.data.files.read import is_parquet
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Dialect, Table, unused_names
@@ -61,13 +64,17 @@ def with_columns(cells: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     return cells.hstack([column.alias(name) for column, name in zip(added, names, strict=True)])
 
 
-def write_with_columns(table: Table, added: pl.DataFrame, path: Path) -> tuple[list[str], int]:
+def write_with_columns(
+    table: Table, added: pl.DataFrame, path: Path, guard: EditGuard | None = None
+) -> tuple[list[str], int]:
     """The table's copy with more columns. Returns their names, and what `write_table` does."""
     added = pl.DataFrame(dict(zip(unused_names(added.columns, table.columns), added, strict=True)))
     if (stored := table.stored) is None or path.suffix.lower() != ".parquet":
         cells = table.cells if stored is None else stored.collect()
-        return added.columns, write_table(cells.hstack(added), path, table.dialect, table.original_values())
-    with replacing(path) as file:
+        return added.columns, write_table(
+            cells.hstack(added), path, table.dialect, table.original_values(), guard
+        )
+    with _writing(path, guard) as file:
         pl.concat(
             stored.scan(piece).with_columns(*added[piece.rows]) for piece in stored.pieces
         ).sink_parquet(file)
@@ -75,7 +82,11 @@ def write_with_columns(table: Table, added: pl.DataFrame, path: Path) -> tuple[l
 
 
 def write_table(
-    cells: pl.DataFrame, path: Path, dialect: Dialect, originals: Mapping[str, Sequence[Any]] | None = None
+    cells: pl.DataFrame,
+    path: Path,
+    dialect: Dialect,
+    originals: Mapping[str, Sequence[Any]] | None = None,
+    guard: EditGuard | None = None,
 ) -> int:
     """Returns the number of cells that got an apostrophe to keep a spreadsheet from running them.
 
@@ -83,7 +94,7 @@ def write_table(
     """
     check_format(path)
     suffix, protected, originals = path.suffix.lower(), 0, originals or {}
-    with replacing(path) as file:
+    with _writing(path, guard) as file:
         if suffix == ".parquet":
             named_as_given(cells).write_parquet(file)
         elif suffix == ".jsonl":
@@ -108,6 +119,18 @@ def write_table(
                 decimal_comma=dialect.decimal_comma,
             )
     return protected
+
+
+@contextmanager
+def _writing(path: Path, guard: EditGuard | None) -> Iterator[BinaryIO]:
+    with replacing(path, guard.make_way if guard else None) as file:
+        try:
+            yield file
+        except (OSError, pl.exceptions.PolarsError) as error:
+            # Polars has the system's error only in its text, and calls the Parquet file malformed.
+            if found := re.search(r"([^:]+) \(os error \d+\)", str(error)):
+                raise OSError(found[1].strip()) from error
+            raise
 
 
 def flat(cells: pl.DataFrame, keep_durations: bool = False) -> pl.DataFrame:
