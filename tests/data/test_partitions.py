@@ -47,3 +47,33 @@ def test_the_features_of_a_mapped_array_stay_on_disk(planted, tmp_path, small_pi
         fit_encoder(rows, EncoderOptions())[1].matrix for rows in (read_table(tmp_path / "x.npy").array, x)
     )
     assert is_mapped(mapped) and not is_mapped(plain) and np.array_equal(mapped, plain)
+
+
+def stored(folder, files):
+    for name, cells in files.items():
+        pl.DataFrame(cells).write_parquet(folder / name / "part.parquet", mkdir=True)
+    return Partitions.open(folder).collect().to_dict(as_series=False)
+
+
+def test_only_folders_below_the_given_one_add_columns_and_none_overwrites(tmp_path):
+    folder = tmp_path / "a=5/b=6"
+    files = {"a=7/c=1": {"a": [1]}, "a=8/c=2": {"n": [2]}}
+    assert stored(folder, files) == {"a": [1, 8], "c": [1, 2], "n": [None, 2]}
+    assert Partitions.open(folder / "a=7/c=1/part.parquet").collect().to_dict(as_series=False) == {"a": [1]}
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"007": "007", "7": "7"},
+        {"1.1": "1.1", "1.10": "1.10"},
+        {"1e3": "1e3", "nan": "nan"},
+        {"9" * 19: "9" * 19},
+        {"-2": -2, "9" * 18: 10**18 - 1, "__HIVE_DEFAULT_PARTITION__": None},
+        {"": None, "1": 1.0, "2.5": 2.5},
+        {"2024-01-31 10%3A00": "2024-01-31 10:00", "a%2Fb+%C5%81=c": "a/b+Ł=c"},
+    ],
+)
+def test_a_folders_value_keeps_its_text_unless_all_are_plain_numbers(tmp_path, values):
+    cells = stored(tmp_path, {f"the%20key={text}": {"text": [text]} for text in values})
+    assert repr(dict(zip(cells["text"], cells["the key"], strict=True))) == repr(values)
