@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from fewlabel import storage
+from fewlabel import Classifier, storage
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.encoder import EncoderOptions, fit_encoder
 from fewlabel.errors import InputError
@@ -125,3 +125,18 @@ def test_a_damaged_or_newer_file_is_refused(path, monkeypatch):
     monkeypatch.setattr(storage, "VERSION", 0)
     with pytest.raises(InputError, match="newer fewlabel"):
         storage.load(path)
+
+
+@pytest.mark.parametrize("dtype", ["S", "T", object])
+def test_labels_of_bytes_or_of_numpys_strings_come_back(path, dtype):
+    y = np.array(["cat", "Łoś"] * 4 if dtype == "T" else [b"cat", b"\xff"] * 4, dtype)
+    x = np.array([[0.1, 0], [5, 5.2]] * 4) + np.random.default_rng(0).normal(0, 0.1, (8, 2))
+    model = Classifier("spreading").fit(x, y)
+    model.save(path)
+    assert_array_equal(Classifier.load(path).predict(x), model.predict(x), strict=True)
+    assert model.predict(x).tolist() == y.tolist()
+
+
+def test_a_missing_string_stays_missing(path):
+    texts = np.array(["a", None], np.dtypes.StringDType(na_object=None))
+    assert round_trip(path, texts).tolist() == ["a", None]

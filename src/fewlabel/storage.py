@@ -4,6 +4,7 @@ The JSON is a list of nodes, `[tag, content]`. Inside a node, `[i]` stands for t
 else for itself, so an object that is used twice is stored once. The last node is the state.
 """
 
+import base64
 import dataclasses
 import datetime
 import decimal
@@ -111,6 +112,8 @@ class _Writer:
             names = [own.name for own in dataclasses.fields(kind) if own.init]
             fields = {name: self.add(getattr(value, name), name) for name in names}
             return "dataclass", (kind.__module__, kind.__name__, fields)
+        if isinstance(value, bytes):
+            return "bytes", base64.b64encode(value).decode()
         if isinstance(value, decimal.Decimal):
             return "decimal", str(value)
         for tag, moment in _MOMENTS.items():
@@ -121,12 +124,10 @@ class _Writer:
         raise InputError(f"A model file cannot hold a {kind.__module__}.{kind.__name__}. Use plain values.")
 
     def _array_node(self, array: np.ndarray) -> tuple[str, Any]:
-        if array.dtype.kind in "OU":
-            return "items", (
-                [self.add(item) for item in array.ravel().tolist()],
-                array.dtype.kind,
-                array.shape,
-            )
+        if array.dtype.kind in "OSTU":
+            # The plain `StringDType` would turn a mark of a missing value into text.
+            kind = "O" if hasattr(array.dtype, "na_object") else array.dtype.kind
+            return "items", ([self.add(item) for item in array.ravel().tolist()], kind, array.shape)
         stored = array.view(np.int64) if array.dtype.kind in "mM" else array
         name = str(len(self.arrays))
         self.arrays[name] = np.ascontiguousarray(stored)
@@ -149,9 +150,8 @@ class _Reader:
             case "array", [name, time_type, shape]:
                 array = self.arrays[name].reshape(shape)
                 return array.view(time_type) if time_type else array
-            case "items", [items, kind, shape]:
-                array = np.fromiter(map(self.get, items), object, len(items)).reshape(shape)
-                return array.astype(str) if kind == "U" else array
+            case "items", [items, "O" | "S" | "T" | "U" as kind, shape]:
+                return np.fromiter(map(self.get, items), object, len(items)).reshape(shape).astype(kind)
             case "list" | "tuple", items:
                 return (list if tag == "list" else tuple)(map(self.get, items))
             case "dict", pairs:
@@ -163,6 +163,8 @@ class _Reader:
                 return matrix
             case "dataclass", [module, name, fields]:
                 return _own_dataclass(module, name)(**{key: self.get(item) for key, item in fields.items()})
+            case "bytes", text:
+                return base64.b64decode(text)
             case "decimal", text:
                 return decimal.Decimal(text)
             case "callable", field:
