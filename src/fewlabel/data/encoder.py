@@ -11,7 +11,7 @@ from fewlabel.data.columns.guess import guess_type
 from fewlabel.data.columns.names import named_safely
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.features import Block, Features, Matrix
-from fewlabel.data.inputs import Rows, as_rows, is_frame
+from fewlabel.data.inputs import Rows, as_rows, column_names, is_frame
 from fewlabel.data.limits import MAX_COLUMNS, check_limit
 from fewlabel.data.parts.numbers import NumberScaler, check_finite, fit_numbers
 from fewlabel.data.table_encoder import EncoderOptions, TableEncoder, fit_table
@@ -91,8 +91,8 @@ def _fit_frame(X: Any, frame: pl.DataFrame, options: EncoderOptions) -> tuple[En
         options = replace(options, column_types={frame.columns[0]: "text"})
     table, encode = fit_table(frame, options)
     blocks = encode()
-    named = is_frame(X) and all(isinstance(name, str) for name in X.columns)
-    encoder = Encoder((frame.width,), tuple(X.columns) if named else None, table.readings, table)
+    named = is_frame(X) and all(isinstance(name, str) for name in column_names(X))
+    encoder = Encoder((frame.width,), tuple(column_names(X)) if named else None, table.readings, table)
     return encoder, Features(tuple(blocks)) if blocks else None
 
 

@@ -19,7 +19,7 @@ Rows: TypeAlias = pl.DataFrame | Matrix
 def count_rows(X: Any) -> int:
     if isinstance(X, str | bytes | os.PathLike):
         raise InputError("X must hold one item a row. Put a single text or image in a list.")
-    if isinstance(X, list | tuple):
+    if isinstance(X, list | tuple) or (_is_arrow(X) and hasattr(X, "__len__")):
         return len(X)
     shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
     if not shape:
@@ -31,6 +31,11 @@ def is_frame(X: Any) -> bool:
     return hasattr(X, "columns")
 
 
+def column_names(frame: Any) -> list[Any]:
+    """The `columns` of a PyArrow table are its arrays."""
+    return list(frame.column_names if _is_arrow(frame) else frame.columns)
+
+
 def as_rows(X: Any) -> Rows:
     """Texts and images become a frame of one column. Arrays are 2-D, or 4-D for pixels."""
     if count_rows(X) == 0:
@@ -38,18 +43,18 @@ def as_rows(X: Any) -> Rows:
     if isinstance(X, pl.DataFrame):
         return named_safely(X)
     if is_frame(X):
-        return _from_pandas(X)
+        return _from_arrow(X) if _is_arrow(X) else _from_pandas(X)
     if sparse.issparse(X):
         return sparse.csr_array(_checked(X))
     if isinstance(X, np.memmap) and X.ndim == 2 and X.dtype.kind in "fiu" and X.size:
         return np.asarray(X)  # Converting its type would read it all into memory.
-    items = X.to_list() if hasattr(X, "to_list") else X
+    items = X.to_pylist() if _is_arrow(X) else X.to_list() if hasattr(X, "to_list") else X
     if isinstance(items, list | tuple) and (
         any(map(_is_text_or_image, items[:1000])) or all(item is None for item in items)
     ):
         return pl.DataFrame([_series("input", items)])
     array = np.asarray(items, dtype=object if isinstance(items, list | tuple) else None)
-    if array.dtype.kind in "OU" and any(map(_is_text_or_image, array[:1000].flat)):
+    if array.dtype.kind in "OTU" and any(map(_is_text_or_image, array[:1000].flat)):
         columns = array.reshape(len(array), -1).T
         return pl.DataFrame([_series(f"x{i}", column.tolist()) for i, column in enumerate(columns)])
     if array.ndim > 2 and array.dtype == np.uint8:
@@ -70,17 +75,31 @@ def _checked(X: Any) -> Matrix:
 def _is_text_or_image(item: Any) -> bool:
     if isinstance(item, np.ndarray):
         return item.ndim > 1 and item.dtype == np.uint8
+    if isinstance(item, dict):
+        return "bytes" in item
     return isinstance(item, str | bytes | os.PathLike) or hasattr(item, "getpixel")
+
+
+def _is_arrow(X: Any) -> bool:
+    return type(X).__module__.startswith("pyarrow.")
+
+
+def _safe_names(frame: Any) -> list[str]:
+    names = [safe_name(str(name)) for name in column_names(frame)]
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"Two columns are called {repeated!r}. Rename one.")
+    return names
+
+
+def _from_arrow(table: Any) -> pl.DataFrame:
+    return pl.DataFrame(table.rename_columns(_safe_names(table)))
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """Polars' own conversion needs PyArrow, and refuses columns of mixed types or of images."""
-    names = [safe_name(str(name)) for name in frame.columns]
-    if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"Two columns are called {repeated!r}. Rename one.")
     columns = []
-    for name, (_, column) in zip(names, frame.items(), strict=True):
+    for name, (_, column) in zip(_safe_names(frame), frame.items(), strict=True):
         if column.dtype.kind in "iufb":
             columns.append(pl.Series(name, column.to_numpy(np.float64, na_value=np.nan)))
             continue
