@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.data.pretrained.store import cached_embeddings, loading, model_identity
+from fewlabel.data.defaults import DEFAULT_TEXT_MODEL
+from fewlabel.data.pretrained.store import cached_embeddings, loading, model_identity, trying
 
 # Models read a few hundred tokens at most; cutting first spares the tokeniser.
 MAX_CHARACTERS = 20_000
@@ -35,4 +36,8 @@ def _load(model: str, identity: str, device: str) -> Any:
     with loading(model, "text"):
         from sentence_transformers import SentenceTransformer
 
-        return SentenceTransformer(model, device=device, trust_remote_code=False)
+        network = SentenceTransformer(model, device=device, trust_remote_code=False)
+    # Almost any Transformers model loads, and only a trial shows whether it embeds a batch of texts.
+    with trying(model, "text", "sentence encoder", DEFAULT_TEXT_MODEL):
+        network.encode(["one", "one more"], show_progress_bar=False)
+    return network
