@@ -17,6 +17,8 @@ from fewlabel.methods.auto.views import FeatureView
 from fewlabel.methods.vote import linked_vote, vote
 
 SAMPLE = 10_000
+# With one draw for each of a few rows, luck would set the weights.
+LEAST_DRAWS = 1000
 # A vote needs rows that are near, but not the very nearest.
 PROBES = 4
 
@@ -66,6 +68,7 @@ class Students:
         # The mix is fitted on rows that the students did not study, labelled by a draw from their beliefs.
         sample = rng.permutation(len(probabilities))[:SAMPLE]
         studied, tested = np.split(sample, [int(0.75 * len(sample))])
+        tested = np.tile(tested, max(1, LEAST_DRAWS // max(1, len(tested))))
         drawn = (probabilities[tested].cumsum(axis=1)[:, :-1] < rng.random((len(tested), 1))).sum(axis=1)
         scores, spaces = [], []
         for view in views:
