@@ -23,11 +23,12 @@ from fewlabel.insight.insights import Insights, first_batch
 from fewlabel.insight.notebook import summary_html
 from fewlabel.insight.precision import least_confidence
 from fewlabel.insight.suggestions import Batch
-from fewlabel.insight.support import blanks_are_known, completed, filled, supported_rows
+from fewlabel.insight.support import blanks_are_known, completed, filled, supported_nodes
 from fewlabel.insight.suspects import suspect_labels
 from fewlabel.methods import Auto, as_method, method_name
 from fewlabel.methods.base import Method, Problem
 from fewlabel.methods.network import NetworkPredictor, network_input
+from fewlabel.methods.outside import fit_rows
 from fewlabel.nn.backbones import Custom
 from fewlabel.nn.device import choose_device
 from fewlabel.posing import pose, require_two_classes, with_hints
@@ -41,11 +42,15 @@ class NoRowsError(InputError, AttributeError):
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """New rows' labels, their probabilities, and "predicted" or "unsupported" for each."""
+    """New rows' labels, their probabilities, and "predicted" or "unsupported" for each.
+
+    `notes` count each column's unreadable cells and unseen values.
+    """
 
     labels: np.ndarray
     probabilities: np.ndarray
     source: np.ndarray
+    notes: tuple[str, ...] = ()
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -72,21 +77,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, graph: Any = None, validation: Any = None, suggested: Any = ()) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        graph: Any = None,
+        validation: Any = None,
+        suggested: Any = (),
+        outside_nodes: int = 0,
+    ) -> Self:
         """X or `graph` may be None. `validation` labels choose among checkpoints and are never trained on.
 
-        `suggested` lists the positions of labelled rows that were picked for being hard.
+        `suggested` lists the positions of labelled rows that were picked for being hard. The graph may
+        have `outside_nodes`, numbered after the rows, which pass evidence on and get no label.
         """
         method = Auto(self.effort) if self.method == "auto" else as_method(self.method)
         if self.class_shares is not None and not isinstance(method, Auto):
             raise InputError("Only the auto method uses class shares. Choose it, or leave the shares out.")
         labels, seed = encode_labels(y), self._seed()
         require_two_classes(labels)
-        problem, self.encoder_ = self._pose(X, labels, graph)
+        problem, self.encoder_ = self._pose(X, labels, graph, outside_nodes)
         problem = with_hints(problem, labels, validation, self.class_shares, suggested)
 
         with job(problem.content, method, seed):
-            fit = method.fit(problem, seed)
+            fit = fit_rows(method, problem, seed)
 
         self.label_distributions_, supported, self.guess_ = completed(problem, fit.probabilities)
         self.transduction_ = labels.classes[self.label_distributions_.argmax(axis=1)]
@@ -114,11 +128,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self.insights.batch(n).rows
 
     def first_batch(
-        self, X: Any, n: int, graph: Any = None, y: Any = None, skip: Sequence[int] = ()
+        self,
+        X: Any,
+        n: int,
+        graph: Any = None,
+        y: Any = None,
+        skip: Sequence[int] = (),
+        outside_nodes: int = 0,
     ) -> Batch:
         """Rows to label while there are too few classes to fit. With links alone, `y` counts the rows."""
         labels = encode_labels([None] * count_rows(X) if y is None else y)
-        return first_batch(self._pose(X, labels, graph)[0], n, self._seed(), skip)
+        return first_batch(self._pose(X, labels, graph, outside_nodes)[0], n, self._seed(), skip)
 
     def confidence_for(self, precision: float) -> float:
         """The least confidence at which to accept predictions, for that share of them to be right."""
@@ -136,25 +156,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
         confidence = (predicted if len(predicted) else self.fit_.held_out).max(axis=1)
         return least_confidence(precision, confidence, self.fit_.held_out[fair], codes[fair])
 
-    def label(self, X: Any, graph: Any = None, rows: int | None = None) -> Labelled:
+    def label(self, X: Any, graph: Any = None, rows: int | None = None, outside_nodes: int = 0) -> Labelled:
         """Label new rows without refitting.
 
-        `graph` numbers the fitted rows first and the new rows after them. `rows` counts the new rows
-        where X is None.
+        `graph` numbers the fit's `n_nodes_` first, then the new rows, and then any new `outside_nodes`.
+        `rows` counts the new rows where X is None.
         """
         check_is_fitted(self)
         if X is None and (self.encoder_ is not None or rows is None):
             raise InputError("Pass X or, for a model fitted on links alone, the number of new `rows`.")
-        fitted, count, device = len(self.transduction_), rows or count_rows(X), choose_device(self.device)
-        links = None if graph is None else as_graph(graph, fitted + count)
+        fitted, count, device = self.n_nodes_, rows or count_rows(X), choose_device(self.device)
+        links = None if graph is None else as_graph(graph, fitted + count + outside_nodes)
         if self.encoder_ is None and links is None:
             raise InputError("This model was fitted on links alone, so new rows need links too.")
-        predicted, blank = predict_rows(self.encoder_, self.fit_.predictor, X, links, device)
-        known = np.empty(0, bool) if links is None else self.label_source_ != "unsupported"
-        supported = supported_rows(blank, links, np.pad(known, (0, count)) | self.blanks_known_)[len(known) :]
-        probabilities = filled(predicted, supported, self.guess_)
+        predicted, blank, oddities = predict_rows(
+            self.encoder_, self.fit_.predictor, X, links, fitted, device
+        )
+        supported = ~blank[:count] | self.blanks_known_
+        if links is not None:
+            known = supported_nodes(self.label_source_ != "unsupported", self.graph_)
+            supported = supported_nodes(np.concatenate([known, supported]), links)[fitted : fitted + count]
+        probabilities = filled(predicted[:count], supported, self.guess_)
         source = np.where(supported, "predicted", "unsupported")
-        return Labelled(self.classes_[probabilities.argmax(axis=1)], probabilities, source)
+        notes = tuple(f"{odd.column}: {odd.in_words}." for odd in oddities)
+        return Labelled(self.classes_[probabilities.argmax(axis=1)], probabilities, source, notes)
 
     def predict(self, X: Any, graph: Any = None) -> np.ndarray:
         return self.label(X, graph).labels
@@ -199,6 +224,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return predictor.network().get_submodule("module")
 
     @property
+    def n_nodes_(self) -> int:
+        """The fitted rows and outside nodes."""
+        return len(self.transduction_) if self.graph_ is None else self.graph_.size
+
+    @property
     def n_features_in_(self) -> int:
         return self.encoder_.n_inputs  # type: ignore[union-attr]
 
@@ -232,8 +262,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _pose(self, X: Any, labels: Labels, graph: Any) -> tuple[Problem, Encoder | None]:
+    def _pose(self, X: Any, labels: Labels, graph: Any, outside_nodes: int) -> tuple[Problem, Encoder | None]:
         options = EncoderOptions(
             self.text_model, self.image_model, self.column_types, choose_device(self.device)
         )
-        return pose(X, labels, graph, options)
+        return pose(X, labels, graph, options, outside_nodes)

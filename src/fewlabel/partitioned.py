@@ -9,7 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from fewlabel.data.encoder import Encoder, EncoderOptions, fit_without_encoding
-from fewlabel.data.features import Features
+from fewlabel.data.features import Features, Oddity, summed
 from fewlabel.data.mapped import allocate
 from fewlabel.data.partitions import Partitions
 from fewlabel.running.tasks import run_over
@@ -36,7 +36,7 @@ def _some_rows(share: float, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _joined(pieces: Iterable[Features], size: int) -> Features:
     """Dense blocks go to disk as they arrive."""
-    start, dense, rest = 0, {}, []
+    start, dense, rest, oddities = 0, {}, [], list[Oddity]()
     for piece in pieces:
         for place, block in enumerate(piece.blocks):
             if isinstance(block.values, np.ndarray):
@@ -44,7 +44,7 @@ def _joined(pieces: Iterable[Features], size: int) -> Features:
                     dense[place] = allocate((size, *block.values.shape[1:]), on_disk=True)
                 dense[place][start : start + len(piece)] = block.values
         rest.append([replace(b, values=dense.get(place, b.values)) for place, b in enumerate(piece.blocks)])
-        start += len(piece)
+        start, oddities = start + len(piece), [*oddities, *piece.oddities]
     return Features(
         tuple(
             replace(
@@ -55,5 +55,6 @@ def _joined(pieces: Iterable[Features], size: int) -> Features:
                 missing=None if parts[0].missing is None else np.concatenate([p.missing for p in parts]),
             )
             for place, parts in enumerate(zip(*rest, strict=True))
-        )
+        ),
+        summed(oddities),
     )

@@ -25,14 +25,16 @@ def require_two_classes(labels: Labels) -> None:
         )
 
 
-def pose(X: Any, labels: Labels, graph: Any, options: EncoderOptions) -> tuple[Problem, Encoder | None]:
+def pose(
+    X: Any, labels: Labels, graph: Any, options: EncoderOptions, outside_nodes: int
+) -> tuple[Problem, Encoder | None]:
     """The problem, and the encoder if any column is of use."""
     size = len(labels.codes)
     if X is not None and count_rows(X) != size:
         raise InputError(
             f"X has {count_rows(X)} rows and y has {size}; give a label or a blank for each row."
         )
-    links = None if graph is None else as_graph(graph, size)
+    links = None if graph is None else as_graph(graph, size + outside_nodes)
     links = links if links and links.edge_count else None
     fit = fit_partitions if isinstance(X, Partitions) else fit_encoder
     encoder, features = (None, None) if X is None else fit(X, options)

@@ -192,3 +192,8 @@ def test_help_imports_nothing_heavy():
     ).stdout
     assert "--target" in printed
     assert not {"numpy", "polars", "rich", "scipy", "sklearn", "torch"} & set(printed.split())
+
+
+def test_the_summary_points_out_a_marker_that_became_a_class(run, pets):
+    edit("pets.csv", "dog", "-1")
+    assert "'-1' counts as a class" in run("label pets.csv --target kind")

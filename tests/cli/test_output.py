@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
@@ -19,12 +18,10 @@ from PIL import Image
 from python_calamine import CalamineWorkbook
 
 from fewlabel.cli import main
-from fewlabel.cli.settings import Settings, command_line
 from fewlabel.cli.shell import pasteable
 from fewlabel.cli.terminal import one_line
 from fewlabel.data.files.access import as_private_as
 from fewlabel.data.files.atomic import replacing
-from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Dialect
 from fewlabel.data.files.write import FORMATS, write_table
 from fewlabel.running.checkpoints import Slot, checkpoints, job
@@ -241,12 +238,3 @@ def test_the_next_command_takes_a_name_with_a_leading_dash(run, pets):
     Path("pets.csv").rename("-my pets.csv")
     printed = run("suggest './-my pets.csv' --target kind")
     assert "2 given" in run(re.search(r"fewlabel (label .*)", printed)[1])
-
-
-def test_a_flag_is_printed_bare():
-    @dataclass(frozen=True)
-    class More(Sources):
-        on_and_on: bool = False
-        off: bool = False
-
-    assert command_line("label", More(Path(), on_and_on=True), Settings()) == "fewlabel label . --on-and-on"

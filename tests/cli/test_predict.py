@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -55,3 +56,33 @@ def test_every_method_predicts_the_same_from_its_file(run, pets, method):
     assert predicted() == model.predict(table).tolist()
     confidence = pl.read_csv("new.labelled.csv")["confidence"].to_list()
     assert confidence == model.predict_proba(table).max(axis=1).round(4).tolist()
+
+
+def test_a_new_file_is_read_on_its_own_terms(run):
+    weights = np.r_[np.linspace(1.101, 1.909, 15), np.linspace(7.101, 7.909, 15)]
+    kinds = ["small", *[""] * 28, "large"]
+    rows = [f"{weight:.3f};{kind}\n".replace(".", ",") for weight, kind in zip(weights, kinds, strict=True)]
+    Path("t.csv").write_text("".join(["weight;kind\n", *rows]))
+    run("label t.csv --target kind --save m")
+    Path("new.csv").write_text("weight,note\n1.5,a\n7.25,b\nheavy,c\n")
+    assert "weight: 1 such as 'heavy' read as missing" in run("predict m new.csv")
+    assert predicted() == ["small", "large", None]
+
+
+def test_units_in_the_header_must_be_the_fitted_ones(run, pets):
+    header, *rows = Path("pets.csv").read_text().splitlines()
+    for name, unit in ("pets", "kg"), ("new", "lb"):
+        Path(f"{name}.csv").write_text("\n".join([header, f",{unit},cm,", *rows]))
+    run("label pets.csv --target kind --save m")
+    assert "gives 'x' in lb" in run("predict m new.csv", fails=True)
+
+
+def test_dates_in_doubt_are_settled_as_for_label(run):
+    days = [f"2024-{month:02}-{day:02}" for month in (1, 11) for day in range(1, 13)]
+    pl.DataFrame({"day": days, "kind": ["early"] * 6 + [None] * 12 + ["late"] * 6}).write_csv("t.csv")
+    run("label t.csv --target kind --save m")
+    Path("new.csv").write_text("day\n01/11/2024\n")
+    assert "date-dmy" in run("predict m new.csv", fails=True)
+    for order, expected in ("dmy", "late"), ("mdy", "early"):
+        run(f"predict m new.csv --column day=date-{order}")
+        assert predicted() == [expected]

@@ -66,7 +66,7 @@ def test_ids_row_numbers_and_constants_are_left_out():
     }
     used = [name for name, kind in types_of(pd.DataFrame(table)).items() if kind != "ignore"]
     assert used == ["income", "shop_id"]
-    assert encoded(pd.DataFrame(table), n="number").shape == (200, 3)
+    assert encoded(pd.DataFrame(table), n="number", shop_id="number").shape == (200, 3)
 
 
 def test_real_whole_numbers_are_kept():

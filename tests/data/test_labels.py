@@ -81,3 +81,47 @@ def test_a_lone_label_spelled_nearly_like_a_commoner_one_is_a_likely_slip():
         ["change_pin", "change_pin", "change_pn", "top level 1", "top level 1", "top level 2"]
     )
     assert likely_slips(labels) == {"change_pn": "change_pin"}
+
+
+@pytest.mark.parametrize(
+    ("y", "classes"),
+    [
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["AA"] * 60 + ["Aa"], ["AA", "Aa"]),
+        (["AaBb", "aabb", "AABB"], ["AABB", "AaBb", "aabb"]),
+        (["A", "a", "B"] * 3, ["A", "B", "a"]),
+        (["A"] * 6 + ["a", "B"], ["A", "B"]),
+        (["yes", "Yes", "no", "No"] * 2, ["no", "yes"]),
+        (["PayPal", "paypal", "PayPal"], ["PayPal"]),
+    ],
+)
+def test_case_is_kept_where_it_means_something(y, classes):
+    labels = encode_labels(y)
+    assert labels.classes.tolist() == classes
+    assert labels.code(classes).tolist() == list(range(len(classes)))
+
+
+@pytest.mark.parametrize("sign", [",", ", ", ";", "|", "#", "/", " + ", " & ", "\n", " "])
+def test_joined_labels_are_seen(sign):
+    with pytest.raises(InputError, match="several labels"):
+        encode_labels(["cat", "dog", "hen", f"cat{sign}dog", f"dog{sign}hen"])
+
+
+def test_joined_labels_are_seen_even_if_one_never_stands_alone():
+    for y in ["cat", "cat#dog"], ["cat;dog", "dog;hen"]:
+        with pytest.raises(InputError, match="several labels"):
+            encode_labels(y)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        ["C", "C#", "C++", "F#"],
+        ["Sport|Golf", "Sport|Polo", "Art|Film"],
+        ["spam", "not spam", "very good", "good"],
+        ["[0, 10]", "[10, 20]"],
+        ["R&D", "N/A", "1,000+"],
+    ],
+)
+def test_signs_within_a_name_join_nothing(y):
+    assert sorted(encode_labels(y).classes) == sorted(y)

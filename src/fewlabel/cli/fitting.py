@@ -1,10 +1,12 @@
 """The steps that the commands share between reading the files and asking the model."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from fewlabel.cli.settings import Settings
+from fewlabel.data.columns.names import match_columns
 from fewlabel.data.files.ids import id_keys, own_id
 from fewlabel.data.files.load import Inputs, load_inputs
 from fewlabel.data.files.sources import Sources
@@ -25,7 +27,12 @@ def load_labelled(sources: Sources, settings: Settings, group: str | None = None
 
 
 def fit(inputs: Inputs, settings: Settings) -> "Classifier":
-    return settings.classifier(inputs.y).fit(inputs.X, inputs.y, inputs.graph, suggested=inputs.suggested)
+    given = match_columns([name for name, _ in settings.column], list(inputs.column_types))
+    shown = tuple(pair for pair in inputs.column_types.items() if pair[0] not in given)
+    model = replace(settings, column=shown + settings.column).classifier(inputs.y)
+    return model.fit(
+        inputs.X, inputs.y, inputs.graph, suggested=inputs.suggested, outside_nodes=inputs.outside_nodes
+    )
 
 
 def row_names(inputs: Inputs) -> pl.Series:

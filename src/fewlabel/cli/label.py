@@ -74,8 +74,7 @@ def label_file(
         say(lines + write_labelled(inputs.table, model.classes_, probabilities, source, path, not output))
         with as_private_as(_images(model, inputs) if save or report else []):
             if save:
-                ids = [] if inputs.ids is None else inputs.ids.to_list()
-                model.save(save, {"id": inputs.table.id, "ids": ids})
+                model.save(save, inputs.for_model())
                 say([f"Saved the model as {save}. It holds the encoded rows, so guard it like the data."])
             if report:
                 from fewlabel.report import write_report

@@ -53,6 +53,18 @@ _FILE_OPTIONS = (
     ),
     click.option("--edges", type=PATH, help="File of links: two ids a row, and perhaps a weight."),
     click.option(
+        "--ends", metavar="COLUMN,COLUMN", help="Columns of --edges with the ids.  [default: found]"
+    ),
+    click.option(
+        "--kinds",
+        type=click.IntRange(1, 2),
+        metavar="1|2",
+        help="1 if links join rows to rows, 2 if to other things, as users to films.  [default: found]",
+    ),
+    click.option(
+        "--header", metavar="LINE", help="The table's header: 3, or 1-2, or none.  [default: found]"
+    ),
+    click.option(
         "--sheet", metavar="NAME", help="Sheet of a workbook.  [default: the first with the target]"
     ),
     click.option(
@@ -107,6 +119,12 @@ doubt_options = _grouped(
         metavar="SHARE",
         help="Leave enough rows blank for this share of the rest to be right, such as 0.95.",
     ),
+)
+date_order_option = click.option(
+    "--column",
+    type=_Pair("NAME=TYPE", click.Choice(["date-dmy", "date-mdy"])),
+    multiple=True,
+    help="Read a column's dates as date-dmy or date-mdy, where its cells fit both.",
 )
 model_options = _grouped(
     "settings",

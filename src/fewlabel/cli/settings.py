@@ -62,7 +62,7 @@ def command_line(command: str, sources: Sources, settings: Settings) -> str:
                 continue
             option = [] if field.name == "table" else [f"--{field.name.replace('_', '-')}"]
             for value in given if isinstance(given, tuple) else [given]:
-                words += option if value is True else [*option, _word(value)]
+                words += [*option, _word(value)]
     return pasteable(words)
 
 

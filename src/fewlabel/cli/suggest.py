@@ -30,13 +30,13 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
         from fewlabel.cli.fitting import fit
         from fewlabel.cli.results import describe_protected
         from fewlabel.data.files.load import load_inputs
-        from fewlabel.data.files.sheets import choose_sheet, content, make_sheet, require_keys
+        from fewlabel.data.files.sheets import choose_sheet, content, make_sheet, require_keys, target_name
         from fewlabel.data.files.write import check_fits, write_table
         from fewlabel.data.labels import encode_labels
 
         path = choose_sheet(output, sources)
         inputs = load_inputs(sources, dict(settings.column), new_target=True)
-        table, target = inputs.table, sources.target or inputs.table.target or "label"
+        table, target = inputs.table, target_name(inputs.table, sources.target)
         require_keys(table)
         check_fits(table.keep(slice(count)), path, 3)
         if None not in inputs.y:
@@ -46,7 +46,9 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
             batch = fit(inputs, settings).insights.batch(count, inputs.offered)
         else:
             model = settings.classifier(inputs.y)
-            batch = model.first_batch(inputs.X, count, inputs.graph, inputs.y, inputs.offered)
+            batch = model.first_batch(
+                inputs.X, count, inputs.graph, inputs.y, inputs.offered, inputs.outside_nodes
+            )
         # Another run may have taken the name meanwhile.
         path = choose_sheet(output, sources)
         sheet, copied = make_sheet(table, target, batch.rows, batch.random), set(content(table))

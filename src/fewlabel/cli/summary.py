@@ -9,14 +9,13 @@ from fewlabel.classifier import Classifier
 from fewlabel.cli.fitting import row_names
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.files.load import Inputs
-from fewlabel.data.labels import likely_slips
+from fewlabel.data.labels import MARKERS, class_key, likely_slips
 
 SHOWN = 5
 
 
 def describe_inputs(model: Classifier, inputs: Inputs) -> list[str]:
-    links = f" and {model.graph_.edge_count:,} links" if model.graph_ is not None else ""
-    lines = [f"Read {len(inputs.table):,} rows{links}."]
+    lines = [_counts(inputs, None if model.graph_ is None else model.graph_.edge_count)]
     if model.encoder_ is not None:
         lines += describe_columns(model.encoder_.readings)
     elif inputs.X is not None:
@@ -28,12 +27,17 @@ def describe_inputs(model: Classifier, inputs: Inputs) -> list[str]:
         )
     if slips := [f"{own!r} for {like!r}" for own, like in likely_slips(model.labels_).items()]:
         lines.append(f"  Check for typing slips, which count as classes of their own: {_some(slips)}.")
+    for marker in (name for name in map(str, model.classes_) if class_key(name) in MARKERS):
+        lines.append(f"  {marker!r} counts as a class. If it means unlabelled, add --unlabelled='{marker}'.")
     return lines
 
 
-def describe_new_rows(model: Classifier, inputs: Inputs) -> list[str]:
-    links = "" if inputs.graph is None else f" and {len(inputs.graph):,} links"
-    lines = [f"Read {len(inputs.table):,} rows{links}.", *(f"  {note}" for note in inputs.notes)]
+def describe_new_rows(model: Classifier, inputs: Inputs, notes: Sequence[str]) -> list[str]:
+    lines = [
+        _counts(inputs, None if inputs.graph is None else len(inputs.graph)),
+        *(f"  {note}" for note in (*inputs.notes, *notes[: 4 * SHOWN])),
+    ]
+    lines += [f"  And {len(notes) - 4 * SHOWN:,} more such columns."] * (len(notes) > 4 * SHOWN)
     if inputs.graph is None and model.graph_ is not None:
         lines.append("  The model learned from links too. If the new rows have any, add them with --edges.")
     return lines
@@ -77,6 +81,10 @@ def describe_labels(
     names, sizes = np.unique(labels[given | predicted], return_counts=True)
     classes = [f"{names[i]} ({sizes[i]:,})" for i in np.argsort(-sizes, kind="stable")]
     return [f"Labels: {', '.join(counts)}.", *([f"  {_some(classes, 2 * SHOWN)}"] if classes else [])]
+
+
+def _counts(inputs: Inputs, links: int | None) -> str:
+    return f"Read {len(inputs.table):,} rows{'' if links is None else f' and {links:,} links'}."
 
 
 def _some(items: Sequence[str], shown: int = SHOWN) -> str:

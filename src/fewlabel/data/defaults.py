@@ -6,4 +6,16 @@ DEFAULT_IMAGE_MODEL = "facebook/dinov2-small"
 NUMBER_TYPES = ("number", "number-comma")
 # Whether the day comes first; None leaves that to the cells.
 DATE_TYPES = {"date": None, "date-dmy": True, "date-mdy": False}
-COLUMN_TYPES = (*NUMBER_TYPES, *DATE_TYPES, "category", "text", "image", "vector", "ignore")
+CLOCK_TYPES = ("time", "duration")
+COLUMN_TYPES = (
+    *NUMBER_TYPES,
+    *DATE_TYPES,
+    *CLOCK_TYPES,
+    "category",
+    "code",
+    "text",
+    "url",
+    "image",
+    "vector",
+    "ignore",
+)

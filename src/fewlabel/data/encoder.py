@@ -39,7 +39,7 @@ class Encoder:
             if not (is_frame(X) and self.names):
                 self._check_shape(frame)
                 frame = pl.DataFrame([c.alias(r.name) for c, r in zip(frame, self.readings, strict=True)])
-            return Features(tuple(self.fitted.encode(frame, device)))
+            return self.fitted.encode(frame, device)
         self._check_shape(rows)
         if isinstance(rows, pl.DataFrame):
             if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in rows.dtypes):

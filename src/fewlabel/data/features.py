@@ -1,5 +1,6 @@
 """Encoded features: what every encoder produces and every method reads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -40,11 +41,35 @@ class Block:
         return zero_rows(flatten(self.values)) if self.missing is None else self.missing
 
 
+@dataclass(frozen=True)
+class Oddity:
+    """Cells of a column that gave no feature. `fate` says why, as in "read as missing"."""
+
+    column: str
+    fate: str
+    count: int
+    example: str
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.count:,} such as {self.example!r:.40} {self.fate}"
+
+
+def summed(oddities: Iterable[Oddity]) -> tuple[Oddity, ...]:
+    """Those of several batches, as one for each column and fate."""
+    totals: dict[tuple[str, str], Oddity] = {}
+    for odd in oddities:
+        first = totals.get((odd.column, odd.fate))
+        totals[odd.column, odd.fate] = replace(first, count=first.count + odd.count) if first else odd
+    return tuple(totals.values())
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
     """Blocks stay apart so that a method can favour one; most methods read them joined, as `matrix`."""
 
     blocks: tuple[Block, ...]
+    oddities: tuple[Oddity, ...] = ()
 
     def __len__(self) -> int:
         return self.blocks[0].values.shape[0]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -12,11 +12,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
+from fewlabel.data.columns.spellings import case_folds
+from fewlabel.data.label_lists import SEVERAL_LABELS, joined_labels
 from fewlabel.data.limits import MAX_CLASSES, check_limit
 from fewlabel.errors import InputError
 
 UNLABELLED = -1
-SEVERAL_LABELS = "several labels a row are not supported. Give each row one label, or run once for each."
+MARKERS = {"-1", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "unlabelled", "unlabeled"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +42,43 @@ def encode_labels(y: Any) -> Labels:
         counts[value] += count
     del counts[None]
     _check_classes(counts, len(places))
-    spellings = defaultdict(list)
+    keys, spellings = class_keys(counts), defaultdict(list)
     for value, _ in counts.most_common():
-        spellings[class_key(value)].append(value)
+        spellings[keys[value]].append(value)
     names = {key: _name(key, own) for key, own in spellings.items()}
-    merged = {own: names[class_key(own)] for own in counts if own != names[class_key(own)]}
+    merged = {own: names[keys[own]] for own in counts if own != names[keys[own]]}
     classes = sorted(names.values(), key=lambda name: (isinstance(name, str), name))
     return Labels(_as_array(classes, like=y), _code(values, classes)[places], merged)
 
 
+def class_keys(counts: Mapping[Any, int]) -> dict[Any, Hashable]:
+    """As `class_key` for each label, but with the letter case that the labels show to matter."""
+    cased = Counter[str]()
+    for value, count in counts.items():
+        if isinstance(value, str):
+            cased[_cased_key(value)] += count
+    folds = case_folds(cased)
+    return {value: folds[_cased_key(value)] if isinstance(value, str) else value for value in counts}
+
+
 def class_key(value: Hashable) -> Hashable:
     """What all spellings of a class share: `Spam` and `spam `, `top_up` and `top up`, or `1` and `1.0`."""
+    return _cased_key(value).casefold() if isinstance(value, str) else value
+
+
+def _cased_key(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    text = " ".join(unicodedata.normalize("NFC", value).casefold().split())
+    text = " ".join(unicodedata.normalize("NFC", value).split())
     text = re.sub(r"(?<=[^\W\d_])[_-](?=[^\W\d_])", " ", text)
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
+
+
+def _finder(meanings: Mapping[Any, Any]) -> Callable[[Any, Any], Any]:
+    """Looks a label up by its spelling, and ignores its case only if that finds nothing."""
+    cased = {_cased_key(label): meaning for label, meaning in meanings.items()}
+    folded = {class_key(label): meaning for label, meaning in meanings.items()}
+    return lambda label, default: cased.get(_cased_key(label), folded.get(class_key(label), default))
 
 
 def _name(key: Hashable, spellings: list[Any]) -> Any:
@@ -81,8 +104,9 @@ def likely_slips(labels: Labels) -> dict[str, str]:
 
 def as_typed(texts: Sequence[str | None], y: Sequence[Any]) -> list[Any]:
     """The label of y that each text means, since that may be a number. Other texts stay as they are."""
-    labels = {class_key(str(label)): label for label in set(y) - {None}}
-    return [labels.get(class_key(text), text) for text in texts]
+    find = _finder({str(label): label for label in dict.fromkeys(y) if label is not None})
+    meant = {text: find(text, text) for text in set(texts)}
+    return [meant[text] for text in texts]
 
 
 def _values(y: Any) -> tuple[list[Any], np.ndarray]:
@@ -105,7 +129,7 @@ def _values(y: Any) -> tuple[list[Any], np.ndarray]:
     if None in values:
         return values, places
     # Without blanks, -1 marks them as in scikit-learn. NumPy makes it text beside class names.
-    marker = "-1" if array.dtype.kind == "U" else -1
+    marker = {"U": "-1", "T": "-1", "S": b"-1"}.get(array.dtype.kind, -1)
     return [None if value == marker else value for value in values], places
 
 
@@ -124,8 +148,10 @@ def _distinct(array: np.ndarray) -> tuple[list[Any], np.ndarray]:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
-    if isinstance(value, str):
+    if isinstance(value, str | bytes):
         return value if value.strip() else None
+    if isinstance(value, list | set | np.ndarray) and len(value) < 2:
+        return _plain(next(iter(value), None))
     if isinstance(value, list | tuple | set | dict | np.ndarray):
         raise InputError(f"A row has the labels {value!r}: {SEVERAL_LABELS}")
     return None if type(value).__name__ == "NAType" or value != value else value
@@ -144,11 +170,11 @@ def _check_classes(counts: Counter[Any], rows: int) -> None:
             f"{example!r:.40}. Labels must be classes: group the values, or choose another column."
         )
     check_limit(len(counts), MAX_CLASSES, "classes")
-    split = {v: {class_key(part.strip(" []'\"")) for part in re.split(r"[,;|]", str(v))} for v in counts}
-    alone = set().union(*(parts for parts in split.values() if len(parts) == 1))
-    for value, parts in split.items():
-        if len(parts) > 1 and parts <= alone:
-            raise InputError(f"A row has the labels {value!r}: {SEVERAL_LABELS}")
+    if joined := joined_labels([value for value in counts if isinstance(value, str)], class_key):
+        raise InputError(
+            f"A row has the labels {joined!r:.60}: {SEVERAL_LABELS} "
+            "If that is one class, join its words with _."
+        )
 
 
 def _as_array(classes: list[Any], like: Any) -> np.ndarray:
@@ -159,8 +185,8 @@ def _as_array(classes: list[Any], like: Any) -> np.ndarray:
 
 
 def _code(values: list[Any], classes: list[Any], unknown: int | None = None) -> np.ndarray:
-    by_key = {class_key(name): code for code, name in enumerate(classes)} | {None: UNLABELLED}
-    codes = {value: by_key.get(class_key(value), unknown) for value in dict.fromkeys(values)}
+    find = _finder({name: code for code, name in enumerate(classes)} | {None: UNLABELLED})
+    codes = {value: find(value, unknown) for value in dict.fromkeys(values)}
     for value, code in codes.items():
         if code is None:
             raise InputError(f"No labelled row has the class {value!r}. Label at least one row with it.")

@@ -12,6 +12,8 @@ import polars as pl
 from fewlabel.data.columns.dates import date_parts
 from fewlabel.data.columns.names import find_columns
 from fewlabel.data.columns.readings import Reading, read_columns
+from fewlabel.data.columns.rereading import reread_columns
+from fewlabel.data.columns.times import time_parts
 from fewlabel.data.defaults import (
     COLUMN_TYPES,
     DATE_TYPES,
@@ -19,7 +21,7 @@ from fewlabel.data.defaults import (
     DEFAULT_TEXT_MODEL,
     NUMBER_TYPES,
 )
-from fewlabel.data.features import Block
+from fewlabel.data.features import Block, Features
 from fewlabel.data.parts.categories import CategoryEncoder, fit_categories
 from fewlabel.data.parts.images import ImageEncoder, fit_images
 from fewlabel.data.parts.numbers import NumberScaler, fit_numbers
@@ -46,12 +48,19 @@ class TableEncoder:
     numbers: NumberScaler
     parts: tuple[Part, ...]
 
-    def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
-        types = {reading.name: reading.type for reading in self.readings if reading.type != "ignore"}
-        found = find_columns(list(types), frame.columns, "the new rows")
-        frame = pl.DataFrame([frame[own].alias(name) for name, own in zip(types, found, strict=True)])
-        frame, readings = read_columns(frame, types)
-        return self.encode_parsed(frame, *_numeric(frame, readings, self.numbers.columns), device)
+    def encode(self, frame: pl.DataFrame, device: str) -> Features:
+        used = [reading for reading in self.readings if reading.type != "ignore"]
+        found = find_columns([reading.name for reading in used], frame.columns, "the new rows")
+        frame = pl.DataFrame([frame[own].alias(r.name) for r, own in zip(used, found, strict=True)])
+        sizes = dict(
+            zip(self.numbers.columns, np.hypot(self.numbers.centre, self.numbers.scale), strict=True)
+        )
+        frame, oddities = reread_columns(frame, used, sizes)
+        oddities += [
+            odd for part in self.parts if isinstance(part, CategoryEncoder) for odd in part.unseen(frame)
+        ]
+        blocks = self.encode_parsed(frame, *_numeric(frame, used, self.numbers.columns), device)
+        return Features(tuple(blocks), tuple(oddities))
 
     def encode_parsed(
         self, frame: pl.DataFrame, values: np.ndarray, names: tuple[str, ...], device: str
@@ -65,20 +74,22 @@ def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncode
     types = _given_types(options.column_types or {}, frame.columns)
     frame, readings = read_columns(frame, types)
     values, names = _numeric(frame, readings)
-    never_ids = set(types) | (set(names) - set(frame.columns))
+    never_ids = set(types) | (set(names) - {r.name for r in readings if r.type in NUMBER_TYPES})
     numbers, reasons = fit_numbers(values, names, never_ids, may_be_all_ids=True)
     readings = [Reading(r.name, "ignore", reasons[r.name]) if r.name in reasons else r for r in readings]
 
     by_type = defaultdict(list)
     for reading in readings:
         by_type[reading.type].append(reading.name)
-    parts: list[Part] = [fit_categories(frame[by_type["category"]])] if by_type["category"] else []
-    for kind, fit, model in (
-        ("text", fit_text, options.text_model),
-        ("image", fit_images, options.image_model),
+    categories, codes = frame[:, by_type["category"]], frame[:, by_type["code"]]
+    parts: list[Part] = [fit_categories(categories, codes)] if categories.width or codes.width else []
+    worded = by_type["text"] + by_type["url"]
+    for names_of_type, fit, model, alike in (
+        (by_type["text"], fit_text, options.text_model, worded),
+        (by_type["url"], fit_text, None, worded),
+        (by_type["image"], fit_images, options.image_model, by_type["image"]),
     ):
-        several = len(by_type[kind]) > 1
-        parts += [fit(frame[name], f" in {name}" if several else "", model) for name in by_type[kind]]
+        parts += [fit(frame[name], f" in {name}" if len(alike) > 1 else "", model) for name in names_of_type]
     parts += [fit_vectors(frame[name]) for name in by_type["vector"]]
     encoder = TableEncoder(tuple(readings), numbers, tuple(parts))
     return encoder, partial(encoder.encode_parsed, frame, values, names, options.device)
@@ -95,9 +106,10 @@ def _given_types(types: Mapping[str, str], columns: list[str]) -> dict[str, str]
 def _numeric(
     frame: pl.DataFrame, readings: list[Reading], only: tuple[str, ...] | None = None
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The numbers and the parts of dates as one array, and its column names."""
-    columns = [frame[r.name] for r in readings if r.type in NUMBER_TYPES]
+    """The numbers and the parts of dates and times as one array, and its column names."""
+    columns = [frame[r.name] for r in readings if r.type in (*NUMBER_TYPES, "duration")]
     columns += [part for r in readings if r.type in DATE_TYPES for part in date_parts(frame[r.name])]
+    columns += [part for r in readings if r.type == "time" for part in time_parts(frame[r.name])]
     numeric = pl.DataFrame(columns).cast(pl.Float64)
     numeric = numeric if only is None else numeric[:, list(only)]
     return numeric.to_numpy() if numeric.width else np.empty((len(frame), 0)), tuple(numeric.columns)

@@ -111,6 +111,9 @@ class Graph:
         adjacency.resize((size, size))
         return Graph(adjacency)
 
+    def among_first(self, size: int) -> "Graph":
+        return self if size == self.size else Graph(self.adjacency[:size, :size])
+
     def union(self, other: "Graph") -> "Graph":
         return Graph(self.adjacency.maximum(other.adjacency))
 

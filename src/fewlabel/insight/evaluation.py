@@ -14,6 +14,7 @@ from fewlabel.insight.intervals import FOLD_WIDENING, Scores, score
 from fewlabel.insight.support import completed
 from fewlabel.methods.base import Method, Problem
 from fewlabel.methods.folds import deal_folds
+from fewlabel.methods.outside import fit_rows
 from fewlabel.running.checkpoints import job
 from fewlabel.running.tasks import run_each
 
@@ -140,7 +141,7 @@ def _predict(problem: Problem, seed: int, rows: np.ndarray, method: Method | Non
         return np.ones((len(rows), 1))
     if method is None:
         return _baseline(problem, rows)
-    return completed(problem, method.fit(problem, seed).probabilities)[0][rows]
+    return completed(problem, fit_rows(method, problem, seed).probabilities)[0][rows]
 
 
 def _baseline(problem: Problem, rows: np.ndarray) -> np.ndarray:

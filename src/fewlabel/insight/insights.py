@@ -92,6 +92,7 @@ class Insights:
     def suspect_links(self) -> pl.DataFrame:
         """Source, target, and the probability that they share a class; the worst first."""
         graph = self.problem.graph or Graph.from_edges(np.empty((0, 2)), self.problem.size)
+        graph = graph.among_first(self.problem.size)
         pairs, agreement = suspects.suspect_links(graph, self.probabilities)
         return pl.DataFrame({"source": pairs[:, 0], "target": pairs[:, 1], "agreement": agreement})
 
@@ -106,7 +107,7 @@ class Insights:
             raise InputError(f"There is no row {row}; positions run from 0 to {self.problem.size - 1}.")
         found = (
             reasons.closest_labels(self._surroundings, self.points, self.problem.labelled, row, count),
-            reasons.closest_neighbours(self._surroundings, row, count),
+            reasons.closest_neighbours(self._surroundings, row, count, self.problem.size),
         )
         tables = (
             pl.DataFrame(
@@ -125,10 +126,9 @@ class Insights:
         if self.problem.features is None:
             return self.problem.links()
         alike = knn_graph(self.points, device=self.problem.device).levelled()
+        links = self.problem.graph
         return (
-            alike
-            if self.problem.graph is None
-            else Graph(alike.adjacency + self.problem.graph.levelled().adjacency)
+            alike if links is None else Graph(alike.grown(links.size).adjacency + links.levelled().adjacency)
         )
 
     @cached_property

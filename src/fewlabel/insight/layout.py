@@ -7,6 +7,7 @@ from fewlabel.methods.auto.large import is_large
 from fewlabel.methods.auto.overview import overview
 from fewlabel.methods.auto.views import feature_views, link_view
 from fewlabel.methods.base import Problem
+from fewlabel.methods.outside import with_outside_nodes
 from fewlabel.nn.device import seeded
 from fewlabel.running.tasks import slices
 
@@ -15,6 +16,8 @@ WIDTH, SAMPLE = 64, 60_000
 
 def row_points(problem: Problem) -> np.ndarray:
     """Centred, with the strongest directions first."""
+    if problem.outside_nodes:
+        return row_points(with_outside_nodes(problem))[: problem.size]
     if is_large(problem):
         own, links = overview(problem).own, overview(problem).links
         parts = [] if own is None else [(own, 1.0)]

@@ -26,9 +26,14 @@ def closest_labels(
     return _heaviest(others, weights, count)
 
 
-def closest_neighbours(graph: Graph, row: int, count: int) -> tuple[np.ndarray, np.ndarray]:
-    links = graph.adjacency[[row]]
-    return _heaviest(links.indices, links.data, count)
+def closest_neighbours(graph: Graph, row: int, count: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes past the first `rows` have no row, so they pass their weight on to their own neighbours."""
+    links = graph.adjacency[[row]].toarray()[0]
+    outside = rows + np.flatnonzero(links[rows:])
+    weights = (links + links[outside] / graph.degrees[outside] @ graph.adjacency[outside])[:rows]
+    weights[row] = 0
+    near = np.flatnonzero(weights)
+    return _heaviest(near, weights[near], count)
 
 
 def _heaviest(rows: np.ndarray, weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ def completed(problem: Problem, probabilities: np.ndarray) -> tuple[np.ndarray, 
     """All rows' probabilities, with given labels kept; which are supported; and the guess for the rest."""
     given = problem.labels >= 0
     blank = ~given if problem.features is None else problem.features.blank
-    supported = supported_rows(blank, problem.graph, given | blanks_are_known(problem))
+    supported = supported_nodes(~blank | given | blanks_are_known(problem), problem.graph)[: problem.size]
     guess = _guess(problem, supported.astype(probabilities.dtype) @ probabilities / supported.sum())
     whole = filled(probabilities, supported, guess)
     whole[given] = one_hot(problem.labels[given], problem.classes)
@@ -25,11 +25,11 @@ def filled(probabilities: np.ndarray, supported: np.ndarray, guess: np.ndarray) 
     return whole
 
 
-def supported_rows(blank: np.ndarray, graph: Graph | None, known: np.ndarray) -> np.ndarray:
-    """Rows that are `known`, are not blank, or are linked to such a row. `blank` covers the last rows."""
-    evidence = known.copy()
-    evidence[-len(blank) :] |= ~blank
-    return evidence if graph is None or evidence.all() else graph.reaches(evidence)
+def supported_nodes(evidence: np.ndarray, graph: Graph | None) -> np.ndarray:
+    """Nodes that are linked to one with `evidence` of its own. That covers the graph's first nodes."""
+    if graph is None or (evidence.all() and len(evidence) == graph.size):
+        return evidence
+    return graph.reaches(np.flatnonzero(evidence))
 
 
 def blanks_are_known(problem: Problem) -> bool:

@@ -20,7 +20,8 @@ History = tuple[dict[str, float], ...]
 class Problem:
     """Features, links or both, and class codes with -1 for unlabelled. It holds no label under test.
 
-    `suggested` are labelled rows that were picked for being hard, and so are no fair sample.
+    `suggested` are labelled rows that were picked for being hard, and so are no fair sample. The graph may
+    have more nodes than there are rows; `methods.outside` gives a method a row for each.
     """
 
     features: Features | None
@@ -36,6 +37,10 @@ class Problem:
     @property
     def size(self) -> int:
         return len(self.labels)
+
+    @property
+    def outside_nodes(self) -> int:
+        return 0 if self.graph is None else self.graph.size - self.size
 
     @cached_property
     def labelled(self) -> np.ndarray:

@@ -19,6 +19,14 @@ _DATE = (
     r"(?:[T, ]+\d{1,2}:\d\d.{0,25})?$"
 )
 _YEAR_LAST = r"^(?<first>\d{1,2})(?<sign>[-/.])(?<second>\d{1,2})[-/.]"
+_SHORT_YEAR = (
+    rf"(?i)^(?:[a-z]{{3,9}},? )?(?:\d{{1,2}}[-/.]\d{{1,2}}[-/.]|{_DAY}\.?[- ]{_MONTH}[-, ]+)(\d\d)(?:[T, ]|$)"
+)
+# Two-digit years from here on are in the 1900s, as in spreadsheets.
+USUAL_PIVOT = 30
+# Hours from UTC. Any other name, or one with several meanings such as IST, leaves the time as written.
+_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 
 
 def look_like_dates(text: pl.Series) -> bool:
@@ -43,7 +51,19 @@ def is_day_first(cells: pl.Series, preferred: bool | None) -> bool | None:
     )
 
 
-def parse_dates(cells: pl.Series, day_first: bool | None) -> pl.Series:
+def century_pivot(cells: pl.Series) -> int:
+    """The first two-digit year that is in the 1900s. A run of years such as 24 to 35 stays together."""
+    years = (
+        without_missing(cells).str.extract(_SHORT_YEAR).drop_nulls().cast(pl.Int16).unique().sort().to_list()
+    )
+    early, late = (
+        [year for year in years if year < USUAL_PIVOT],
+        [year for year in years if year >= USUAL_PIVOT],
+    )
+    return 70 if early and late and late[0] - early[-1] <= 10 and late[-1] < 70 else USUAL_PIVOT
+
+
+def parse_dates(cells: pl.Series, day_first: bool | None, pivot: int = USUAL_PIVOT) -> pl.Series:
     """Times in UTC, with null for what is not a date."""
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.cast(pl.Datetime("us"))
@@ -53,18 +73,35 @@ def parse_dates(cells: pl.Series, day_first: bool | None) -> pl.Series:
         with suppress(pl.exceptions.PolarsError):
             return text.str.to_datetime(time_unit="us", time_zone="UTC").dt.replace_time_zone(None)
     spellings = text.drop_nulls().unique()
-    dates = pl.Series([_parse(spelling, bool(day_first)) for spelling in spellings], dtype=pl.Datetime("us"))
+    reader = parser.parser(_Calendar(pivot))
+    dates = pl.Series([_parse(reader, own, bool(day_first)) for own in spellings], dtype=pl.Datetime("us"))
     return text.replace_strict(spellings, dates, default=None, return_dtype=pl.Datetime("us"))
 
 
-def _parse(text: str, day_first: bool) -> datetime | None:
+class _Calendar(parser.parserinfo):
+    """Left to itself, dateutil puts a two-digit year within fifty years of today."""
+
+    def __init__(self, pivot: int) -> None:
+        super().__init__()
+        self.pivot = pivot
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if year >= 100 or century_specified else year + (1900 if year >= self.pivot else 2000)
+
+
+def _parse(reader: parser.parser, text: str, day_first: bool) -> datetime | None:
     try:
-        moment = parser.parse(
-            text, default=datetime(2000, 1, 1), dayfirst=day_first and not text[:4].isdigit()
+        moment = reader.parse(
+            text, datetime(2000, 1, 1), tzinfos=_offset, dayfirst=day_first and not text[:4].isdigit()
         )
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         return None
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _offset(name: str | None, seconds: int | None) -> int:
+    """Left to itself, dateutil knows only the names of this machine's time zone."""
+    return 3600 * _ZONES.get(name or "", 0) if seconds is None else seconds
 
 
 def date_parts(dates: pl.Series) -> list[pl.Series]:

@@ -3,10 +3,13 @@
 import polars as pl
 
 from fewlabel.data.columns.cells import sample_cells
+from fewlabel.data.columns.codes import code_parts, holds_codes
 from fewlabel.data.columns.dates import look_like_dates
 from fewlabel.data.columns.ids import is_id_name
 from fewlabel.data.columns.images import look_like_images
 from fewlabel.data.columns.numbers import parse_numbers
+from fewlabel.data.columns.times import clock_type
+from fewlabel.data.columns.urls import look_like_urls, url_words
 
 _VECTOR = r"^\[\s*[-+.\d][-+.\deE,\s]*\]$"
 
@@ -22,7 +25,11 @@ def guess_type(cells: pl.Series) -> tuple[str, str]:
         return "ignore", "nested values"
     if dtype in (pl.Date, pl.Datetime):
         return "date", ""
-    if dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean:
+    if dtype in (pl.Time, pl.Duration):
+        return "time" if dtype == pl.Time else "duration", ""
+    if holds_codes(cells):
+        return ("code", "") if code_parts(cells) else ("ignore", "an id")
+    if dtype.is_numeric() or dtype == pl.Boolean:
         return "number", ""
     sample = sample_cells(cells)
     if sample.is_empty():
@@ -33,8 +40,12 @@ def guess_type(cells: pl.Series) -> tuple[str, str]:
             return "number", ""
         if look_like_dates(sample):
             return "date", ""
+        if clock := clock_type(sample):
+            return clock, ""
         if look_like_images(sample):
             return "image", ""
+        if look_like_urls(sample) and url_words(sample).n_unique() > 1:
+            return "url", ""
         if sample.str.contains(_VECTOR).all():
             return "vector", ""
     return _guess_words(cells, sample)

@@ -4,11 +4,38 @@ import re
 
 import numpy as np
 
+from fewlabel.data.columns.names import name_words
+
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid|key|index|idx)|id[\W_].*|row[\W_]?(id|no|num|number)?|no\.?|nr|#"
     r"|unnamed: \d+|column \d+|__index_level_\d+__)|.*[a-z](Id|ID)"
 )
 _MEASURE_NAME = re.compile(r"(?i).+[\W_]index")  # As in "body mass index".
+_SERIAL_WORDS = {"number", "no", "nr", "num", "nummer", "serial", "seq", "sequence", "ref", "reference"}
+_NUMBERED_THINGS = {
+    "ticket",
+    "order",
+    "invoice",
+    "case",
+    "record",
+    "account",
+    "receipt",
+    "transaction",
+    "claim",
+}
+_QUANTITIES = {"time", "timestamp", "ts", "epoch", "date", "year", "age", "income", "salary", "price", "cost"}
+_QUANTITIES |= {
+    "amount",
+    "total",
+    "count",
+    "size",
+    "weight",
+    "score",
+    "population",
+    "revenue",
+    "sales",
+    "value",
+}
 
 
 def is_id_name(name: str) -> bool:
@@ -33,4 +60,18 @@ def _numbers_rows(column: np.ndarray, name: str) -> bool:
     rows, span = len(column), ordered[-1] - ordered[0] + 1
     counts_up = rows >= 8 and ordered[0] in (0, 1) and (np.diff(column) == 1).all()
     # Measurements this close together would repeat: the chance that none does is exp(-rows^2 / 2 span).
-    return bool(is_id_name(name) or counts_up or rows**2 / (2 * span) >= 10)
+    return bool(is_id_name(name) or counts_up or rows**2 / (2 * span) >= 10 or _is_serial(column, name))
+
+
+def _is_serial(column: np.ndarray, name: str) -> bool:
+    """Whether different whole numbers were issued in turn, perhaps with gaps, rather than measured."""
+    words = name_words(name) or [""]
+    if words[-1] in _SERIAL_WORDS or (len(words) == 1 and words[0] in _NUMBERED_THINGS):
+        return len(column) >= 8
+    steps = np.diff(column) * np.sign(column[-1] - column[0])
+    if len(column) < 20 or (steps < 0).mean() > 0.05 or _QUANTITIES & set(words):
+        return False
+    # A file may be sorted by a measurement too, but measurements thin out towards their extremes.
+    tail = max(5, len(steps) // 10)
+    thins_out = max(np.median(steps[:tail]), np.median(steps[-tail:])) > 2.5 * np.median(steps)
+    return bool(not thins_out or np.ptp(column) < 0.2 * np.abs(column).min())

@@ -40,9 +40,9 @@ def match_columns(wanted: Sequence[str], columns: Sequence[str]) -> list[str | N
     """The column that each name means: the same name, or else the only one that looks the same."""
     exact, alike = set(columns), defaultdict(list)
     for column in columns:
-        alike[_key(column)].append(column)
+        alike[name_key(column)].append(column)
     only = {key: found[0] for key, found in alike.items() if len(found) == 1}
-    return [name if name in exact else only.get(_key(name)) for name in wanted]
+    return [name if name in exact else only.get(name_key(name)) for name in wanted]
 
 
 def find_columns(wanted: Sequence[str], columns: Sequence[str], where: str) -> list[str]:
@@ -52,9 +52,16 @@ def find_columns(wanted: Sequence[str], columns: Sequence[str], where: str) -> l
         close = difflib.get_close_matches(name, [column for column in columns if column not in found], n=1)
         shown = ", ".join(f"{column!r:.40}" for column in columns[:8]) + (", ..." if len(columns) > 8 else "")
         hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
+        if columns and all(re.fullmatch(r"column \d+", column) for column in columns):
+            hint = f"It has no header, so its columns are {shown}. If it has one, add --header."
         raise InputError(f"There is no column {name!r} in {where}. {hint}")
     return [column for column in found if column is not None]
 
 
-def _key(name: str) -> str:
+def name_words(name: str) -> list[str]:
+    """userId, user_id and USER ID are each user and id."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
+
+
+def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", given_name(name)).casefold())

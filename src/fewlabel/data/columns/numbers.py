@@ -1,12 +1,12 @@
-"""Numbers as people write them: 1,234.5 or 1.234,5, with currency signs and marks for missing values."""
+"""Numbers as people write them: 1,234.5 or 1.234,5, with units and marks for missing values."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
-from fewlabel.data.columns.cells import without_missing
+from fewlabel.data.columns import units
+from fewlabel.data.columns.cells import sample_cells, without_missing
 
-_DECORATION = r"[\s'\u2019%\p{Sc}]|^(?:usd|eur|gbp|chf)|(?:usd|eur|gbp|chf)$"
 _GROUPED = (
     r"^[+-]?(?:[1-9]\d{{0,2}}(?:[{0}]\d{{2,3}})*[{0}]\d{{3}}|\d*)(?:[{1}]\d*)?(?:e[+-]?\d+)?$|^[+-]?inf"
 )
@@ -14,11 +14,15 @@ _GROUPED = (
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """`unread` holds the cells that are neither a number nor a mark for a missing one."""
+    """`unread` holds the cells that are neither a number nor a mark for a missing one.
+
+    `unit` is the one that most cells are written with, or empty.
+    """
 
     values: pl.Series
     decimal_comma: bool
     unread: pl.Series
+    unit: str = ""
 
     @property
     def share_read(self) -> float:
@@ -26,32 +30,56 @@ class Numbers:
         return read / max(1, read + len(self.unread))
 
 
-def parse_numbers(cells: pl.Series, prefer_comma: bool = False) -> Numbers:
-    """Read the column by the decimal sign that fits more cells; `prefer_comma` settles a tie (1,234)."""
+def parse_numbers(cells: pl.Series, prefer_comma: bool = False, unit: str | None = None) -> Numbers:
+    """Read the column by the decimal sign that fits more cells; `prefer_comma` settles a tie (1,234).
+
+    Cells with a unit are converted to `unit`, or else to the commonest. Those that cannot be are unread.
+    """
     text = without_missing(cells)
     plain = text.cast(pl.Float64, strict=False)
-    if not prefer_comma and plain.count() == text.count():
-        return Numbers(plain, False, text.clear())
+    if plain.count() == text.count() and not (prefer_comma and text.str.contains(".", literal=True).any()):
+        return Numbers(plain, prefer_comma, text.clear())
+    bare, usual, factors = text.str.normalize("NFKC"), "", pl.Series([1.0])
+    if bare.str.contains(r"[\p{L}\p{Sc}%°]").any():
+        bare, written, multiples = units.split_units(bare)
+        usual, factors = _conversions(written, text.count(), unit)
+        factors *= multiples
     bare = (
-        _without_unit(text.str.normalize("NFKC").str.to_lowercase())
+        bare.str.to_lowercase()
         .replace({"true": "1", "false": "0"})
-        .str.replace_all(_DECORATION, "")
+        .str.replace_all(r"[\s'\u2019]", "")
         .str.replace("\u2212", "-")
         .str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
     )
-    readings = [_read(text, bare, comma) for comma in (prefer_comma, not prefer_comma)]
-    return min(readings, key=lambda numbers: len(numbers.unread))
+    first = _read(text, bare, prefer_comma, factors, usual)
+    if not len(first.unread):
+        return first
+    return min(first, _read(text, bare, not prefer_comma, factors, usual), key=lambda own: len(own.unread))
 
 
-def _without_unit(text: pl.Series) -> pl.Series:
-    """12 kg is a number where the column has no other unit."""
-    units = text.str.extract(r"^[-+]?[\d.,]*\d ?([\p{L}°/]{1,5})$").drop_nulls().unique()
-    return text.str.strip_suffix(units[0]) if len(units) == 1 else text
+def shows_decimal_comma(cells: pl.Series) -> bool | None:
+    """None where either decimal sign reads the cells, as with 12 and 1,234."""
+    sample = sample_cells(cells)
+    point, comma = (parse_numbers(sample, preferred).decimal_comma for preferred in (False, True))
+    return point if point == comma else None
 
 
-def _read(text: pl.Series, bare: pl.Series, decimal_comma: bool) -> Numbers:
+def _conversions(written: pl.Series, present: int, wanted: str | None) -> tuple[str, pl.Series]:
+    """The unit of most cells, and each cell's factor."""
+    counts = written.alias("unit").drop_nulls().value_counts().sort(["count", "unit"], descending=True)
+    found = counts["unit"].to_list()
+    # Several endings that are no units make a code, such as 12A, or a rank, such as 2nd.
+    commonest = found[0] if len(found) == 1 or (found and units.is_unit(found[0])) else ""
+    target = wanted or commonest
+    factors = {unit: units.factor(unit, target) for unit in found[:100]}
+    converted = written.replace_strict(factors, default=None, return_dtype=pl.Float64) if found else written
+    each = pl.select(pl.when(written.is_null()).then(1.0).otherwise(converted.cast(pl.Float64))).to_series()
+    return commonest if 2 * written.count() > present else "", each
+
+
+def _read(text: pl.Series, bare: pl.Series, decimal_comma: bool, factors: pl.Series, unit: str) -> Numbers:
     group, point = ".," if decimal_comma else ",."
     digits = bare.str.replace_all(group, "", literal=True).str.replace(point, ".", literal=True)
     fits = bare.str.contains(_GROUPED.format(group, point))
-    values = pl.select(pl.when(fits).then(digits.cast(pl.Float64, strict=False))).to_series().alias(text.name)
-    return Numbers(values, decimal_comma, text.filter(values.is_null()).drop_nulls())
+    values = pl.select(pl.when(fits).then(digits.cast(pl.Float64, strict=False))).to_series() * factors
+    return Numbers(values.alias(text.name), decimal_comma, text.filter(values.is_null()).drop_nulls(), unit)

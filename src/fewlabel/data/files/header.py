@@ -1,98 +1,105 @@
-"""From a grid to a table: finding the header among titles, and leaving out rows that are not data."""
+"""From a grid to a table: naming the columns, and leaving out what lies above the data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from statistics import median_low
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fewlabel.data.columns.names import match_columns, safe_name
-from fewlabel.data.columns.numbers import parse_numbers
-from fewlabel.data.files.delimited import HEAD_ROWS, too_many_cells
+from fewlabel.data.columns.names import match_columns, name_key, safe_name
+from fewlabel.data.columns.units import is_unit, unit_in_name
+from fewlabel.data.files.delimited import too_many_cells
+from fewlabel.data.files.first_rows import FirstRows, Header
+from fewlabel.data.files.other_rows import without_blank_rows, without_footers, without_repeated_header
+from fewlabel.data.files.sources import NO_HEADER
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.errors import InputError
 
 
-def without_blank_rows(grid: Table) -> Table:
-    blank = np.arange(len(grid))
-    for column in grid.cells:
-        if len(blank):
-            blank = blank[is_blank(column.gather(blank)).to_numpy()]
-    return grid.keep(~np.isin(np.arange(len(grid)), blank)) if len(blank) else grid
-
-
-def find_header(grid: Table, expected: Sequence[str]) -> tuple[int, bool]:
-    """The first row with an expected name, and True; or else the first row as full as most, and False."""
-    if not len(grid):
-        raise InputError(f"{grid.path.name} is empty.")
-    head = [[cell for cell in row if cell and cell.strip()] for row in grid.cells.head(HEAD_ROWS).rows()]
-    widths = [len(row) for row in head]
-    least = min(2, max(widths))
-    for row, cells in enumerate(head):
-        if len(cells) >= least and any(match_columns(expected, cells)):
-            return row, True
-    if any(match_columns(expected, head[0])):
-        return 0, True
-    # A header may lack one name, above the row numbers that pandas and R write.
-    unnamed = [not first for first in grid.cells.to_series().head(HEAD_ROWS)]
-    enough = max(least, median_low(widths))
-    return next(row for row, width in enumerate(widths) if width + unnamed[row] >= enough), False
-
-
-def with_header(grid: Table, row: int) -> Table:
-    header = grid.cells.row(row)
-    table = grid.keep(
-        slice(row + 1, None), f"skipped what is above {grid.unit} {grid.lines[row]}." if row else ""
+def as_table(
+    grid: Table,
+    expected: Sequence[str] = (),
+    given: str | None = None,
+    is_known: Callable[[str], bool] = lambda cell: False,
+) -> Table:
+    """`given` is the user's --header. Without it, see `FirstRows`."""
+    grid = without_blank_rows(grid)
+    header = given_header(grid, given) if given else FirstRows(grid, expected, is_known).header()
+    guessed_none = header.names is None and not given
+    return with_header(grid, header, expected).noting(
+        "has no header, so its columns are numbered." * guessed_none
     )
+
+
+def given_header(grid: Table, given: str) -> Header:
+    if given.lower() == NO_HEADER:
+        return Header(None, 0)
+    if not (span := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", given)):
+        raise InputError(
+            f"--header takes a line such as 3, lines such as 1-2, or {NO_HEADER}; not {given!r}."
+        )
+    rows = np.flatnonzero((grid.lines >= int(span[1])) & (grid.lines <= int(span[2] or span[1])))
+    if not len(rows):
+        raise InputError(f"--header names {grid.unit} {given} of {grid.path.name}, where no row starts.")
+    return Header(int(rows[0]), int(rows[-1]) + 1)
+
+
+def with_header(grid: Table, header: Header, expected: Sequence[str] = ()) -> Table:
+    top, lines = header.data if header.names is None else header.names, grid.lines
+    table = grid.keep(
+        slice(header.data, None), f"skipped what is above {grid.unit} {lines[top]}." * bool(top)
+    )
+    if header.names is None:
+        return without_footers(_named(table, [None] * table.cells.width, headed=False))
+    if header.data > top + 1:
+        table = table.noting(f"read {grid.unit}s {lines[top]} to {lines[header.data - 1]} as the header.")
+    table = without_repeated_header(table, grid.cells.row(top))
+    table = _named(table, _names(grid, top, header.data, expected), headed=True)
+    below = (
+        zip(table.cells.columns, grid.cells.row(header.data - 1), strict=False)
+        if header.data > top + 1
+        else []
+    )
+    units = {name: unit for name, cell in below if cell and is_unit(unit := unit_in_name(f" {cell}"))}
+    return without_footers(replace(table, units=units))
+
+
+def _names(grid: Table, row: int, end: int, expected: Sequence[str]) -> list[str | None]:
+    """The row's cells. The header's other rows give the names that it lacks, blank or expected."""
+    rows = [[cell if cell and cell.strip() else None for cell in own] for own in grid.cells[:end].rows()]
+    names, *others = rows[row:]
+    # A row of group headings may lie directly above, but a title is a lone cell.
+    above = rows[row - 1] if row and grid.lines[row - 1] + 1 == grid.lines[row] else []
+    others += [above] * (sum(map(bool, above)) > 1)
+    found = match_columns(expected, [name for name in names if name])
+    lacking = {name_key(name) for name, own in zip(expected, found, strict=True) if own is None}
+    for other in others:
+        for place, cell in enumerate(other):
+            # A merged cell heads this column and the blank one after it.
+            merged = (
+                other is not above and place + 1 < len(names) and other[place + 1] and not names[place + 1]
+            )
+            if cell and (
+                not names[place] or ((merged or name_key(cell) in lacking) and names[place] not in found)
+            ):
+                names[place] = cell
+    return names
+
+
+def _named(table: Table, names: Sequence[str | None], headed: bool) -> Table:
     columns = list(table.cells)
-    for name in reversed(header):
-        if name and name.strip():
-            break
+    while len(columns) > 1 and not names[len(columns) - 1]:
         if (filled := ~is_blank(columns[-1])).any():
-            if table.unit == "line":
+            if headed and table.unit == "line":
                 raise InputError(too_many_cells(table.place(filled.arg_true()[0]), table.dialect.separator))
             break
         columns.pop()
-    names = _distinct_names(header[: len(columns)])
-    cells = pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
-    return without_totals(_without_units(replace(table, cells=cells)))
-
-
-def _distinct_names(header: Sequence[Any]) -> list[str]:
-    names: dict[str, None] = {}
-    for place, cell in enumerate(header, start=1):
-        name = safe_name(cell) if cell and cell.strip() else f"column {place}"
-        while name in names:
+    distinct: dict[str, None] = {}
+    for place, cell in enumerate(names[: len(columns)], start=1):
+        name = safe_name(cell) if cell else f"column {place}"
+        while name in distinct:
             name = f"{name} ({place})"
-        names[name] = None
-    return list(names)
-
-
-def _without_units(table: Table) -> Table:
-    """A first row with nothing in it but words above numbers, such as kg or $."""
-    if len(table) < 3:
-        return table
-    filled = [column for column in table.cells.head(HEAD_ROWS) if column[0] and column[0].strip()]
-    if any(
-        re.search(r"^\W*\d", column[0]) or parse_numbers(column[1:]).share_read < 0.9 for column in filled
-    ):
-        return table
-    if not any(len(parse_numbers(column[:1]).unread) for column in filled):
-        return table
-    return table.keep(slice(1, None), f"skipped the units in {table.unit} {table.lines[0]}.")
-
-
-def without_totals(table: Table) -> Table:
-    """A last row of sums under the word Total would pass for an outlier."""
-    if len(table) < 3:
-        return table
-    first, *others = [cell for cell in table.cells.row(-1) if cell and cell.strip()] or [""]
-    if first.strip(" :").lower() not in ("total", "totals", "grand total", "sum") or not others:
-        return table
-    recurs = any(column.head(-1).eq(first).any() for column in table.cells)
-    if recurs or len(parse_numbers(pl.Series(others)).unread):
-        return table
-    return table.keep(slice(-1), f"skipped the totals in {table.unit} {table.lines[-1]}.")
+        distinct[name] = None
+    cells = pl.DataFrame([column.alias(name) for column, name in zip(columns, distinct, strict=True)])
+    return replace(table, cells=cells)

@@ -9,7 +9,7 @@ from fewlabel.errors import InputError
 
 
 def id_keys(cells: pl.Series) -> pl.Series:
-    """Ids as text, so that 7, " 7" and 7.0 match across formats. 007 stays apart."""
+    """Ids as text, so that 7, " 7" and 7.0 match across formats."""
     if cells.dtype.is_nested() or cells.dtype == pl.Binary:
         raise InputError(f"Column {cells.name!r} cannot hold ids: they must be text or numbers.")
     return cells.cast(pl.String).str.strip_chars().str.normalize().str.replace(r"^(-?\d+)\.0$", "${1}")
@@ -39,23 +39,39 @@ def own_id(table: Table) -> str | None:
 
 
 def positions(keys: pl.Series, ids: pl.Series) -> np.ndarray:
-    """The row of each key, or -1."""
+    """The row of each key, or -1. Spreadsheets drop leading zeros, so 7 finds 007 unless that is in doubt."""
+    rows = _exact_positions(keys, ids)
+    if (lost := rows < 0).any():
+        keys, plain = keys.filter(lost), _unpadded(ids)
+        if not (_unpadded(keys).equals(keys) and plain.equals(ids)) and plain.is_unique().all():
+            rows = rows.copy()
+            rows[lost] = _exact_positions(_unpadded(keys), plain)
+    return rows
+
+
+def _exact_positions(keys: pl.Series, ids: pl.Series) -> np.ndarray:
     rows = pl.int_range(len(ids), eager=True)
     return keys.replace_strict(ids, rows, default=-1, return_dtype=pl.Int64).fill_null(-1).to_numpy()
 
 
-def drop_unknown(table: Table, known: np.ndarray, unknown: pl.Series, ids: pl.Series, what: str) -> Table:
-    """A few unknown ids are leftovers; most of them mean the wrong file or column."""
-    count = int((~known).sum())
-    if 2 * count > len(known):
-        raise InputError(
-            f"{count:,} of the {len(known):,} {what} in {table.path.name} name ids that the table lacks, "
-            f"such as {_examples(unknown)}. The table's ids look like {_examples(ids)}. "
-            "Check --id and the file."
-        )
-    note = f"dropped {count:,} of {len(known):,} {what} for unknown ids, such as {_examples(unknown)}."
-    return table.keep(known, note) if count else table
+def _unpadded(ids: pl.Series) -> pl.Series:
+    return ids.str.replace(r"^0+(\d+)$", "${1}") if ids.str.starts_with("0").any() else ids
 
 
-def _examples(ids: pl.Series) -> str:
+def counts_rows(cells: pl.Series) -> bool:
+    if not (cells.dtype == pl.String or cells.dtype.is_integer()):
+        return False
+    head = cells.head(100).cast(pl.Int64, strict=False)
+    return len(head) >= 8 and head[0] in (0, 1) and not head.has_nulls() and (head.diff() == 1).all()
+
+
+def unknown_ids(file: Table, count: int, total: int, what: str, unknown: pl.Series, ids: pl.Series) -> str:
+    """A few unknown ids are leftovers. This is the message for most, which mean the wrong file or column."""
+    return (
+        f"{count:,} of the {total:,} {what} in {file.path.name} name ids that the table lacks, "
+        f"such as {examples(unknown)}. The table's ids look like {examples(ids)}. Check --id and the file."
+    )
+
+
+def examples(ids: pl.Series) -> str:
     return ", ".join(f"{own or ''!r:.40}" for own in ids.head(100).unique(maintain_order=True).head(3))

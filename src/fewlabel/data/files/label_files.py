@@ -1,30 +1,31 @@
-"""Files of labels for a table's rows: ids and labels, a filled-in sheet, or a labelled copy of the table."""
+"""Files of labels for a table's rows: ids and labels, a sheet, a labelled copy, or a tool's export."""
 
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fewlabel.data.columns.names import find_columns, match_columns
-from fewlabel.data.files import sheets
-from fewlabel.data.files.ids import drop_unknown, id_keys, positions, unique_ids
+from fewlabel.data.files import exports, sheets
+from fewlabel.data.files.ids import id_keys, positions
+from fewlabel.data.files.label_rows import table_rows
 from fewlabel.data.files.read import read_table
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Table
 from fewlabel.data.files.targets import column_labels
-from fewlabel.data.labels import class_key
+from fewlabel.data.labels import class_keys
 from fewlabel.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class LabelFile:
-    """For each of the file's rows, its key among the table's `ids`, and its label or null."""
+    """For each of the file's rows, the table's row or -1, and its label or null."""
 
     file: Table
-    keys: pl.Series
-    ids: pl.Series
+    rows: np.ndarray
     labels: pl.Series
 
     @property
@@ -33,86 +34,95 @@ class LabelFile:
 
     def merge_into(self, y: list[Any], as_text: bool) -> tuple[str, ...]:
         """Put the labels into y, in place of any there. Returns the notes on reading them."""
-        filled = self.labels.is_not_null().to_numpy()
-        keys, labels = self.keys.filter(filled), self.labels.filter(filled)
-        rows = positions(keys, self.ids)
-        known = rows >= 0
-        file = drop_unknown(self.file.keep(filled), known, keys.filter(~known), self.ids, "labels")
-        labels = (labels.cast(pl.String) if as_text else labels).filter(known)
-        given: dict[int, Any] = {}
-        for place, (row, label) in enumerate(zip(rows[known].tolist(), labels, strict=True)):
-            if _differ(given.setdefault(row, label), label):
-                raise InputError(
-                    f"{file.place(place)} gives the id {self.ids[row]!r:.40} a second, different label."
-                )
-        changed = sum(y[row] is not None and _differ(y[row], label) for row, label in given.items())
+        places = np.flatnonzero(self.labels.is_not_null().to_numpy() & (self.rows >= 0))
+        rows = self.rows[places].tolist()
+        labels = (self.labels.cast(pl.String) if as_text else self.labels).gather(places).to_list()
+        keys = class_keys(Counter([*labels, *(y[row] for row in rows)]))
+        given = dict(zip(rows, labels, strict=True))
+        file = self.file.noting("" if given else "has no label filled in.")
+        clashes = [i for i, row in enumerate(rows) if keys[given[row]] != keys[labels[i]]]
+        if clashes and not exports.is_export(file.columns):
+            first, second = places[[clashes[0], len(rows) - 1 - rows[::-1].index(rows[clashes[0]])]]
+            same = (
+                f"id {str(file.cells[file.id][int(first)])!r:.40}"
+                if file.id
+                else f"row of {file.unit} {file.lines[first]}"
+            )
+            raise InputError(f"{file.place(second)} gives the {same} a second, different label.")
+        if clashes:
+            given = _majorities(rows, labels, keys)
+            file = file.noting(
+                f"{len({rows[i] for i in clashes}):,} rows got different labels. The commonest stands, "
+                f"and {len(set(rows)) - len(given):,} ties stay unlabelled."
+            )
+        changed = sum(y[row] is not None and keys[y[row]] != keys[label] for row, label in given.items())
         for row, label in given.items():
             y[row] = label
-        file = file.noting("" if given else "has no label filled in.")
         return file.noting(f"changed {changed:,} earlier labels." if changed else "").notes
 
     @property
     def offered(self) -> np.ndarray:
         """The table's rows that are on this sheet."""
-        rows = positions(self.keys, self.ids)
-        return rows[rows >= 0]
+        return self.rows[self.rows >= 0]
 
     def mark_suggested(self, suggested: np.ndarray) -> None:
         """Blank rows count too, since their labels may have been typed into the table itself."""
         if self.is_sheet:
-            rows = positions(self.keys, self.ids)
-            suggested[rows[rows >= 0]] = sheets.were_suggested(self.file)[rows >= 0]
+            suggested[self.offered] = sheets.were_suggested(self.file)[self.rows >= 0]
 
 
 def read_label_file(path: Path, sources: Sources, table: Table) -> LabelFile:
     sheets.require_keys(table)
     id_column = table.id or match_columns(["id"], table.cells.columns)[0]
-    wanted = [id_column or "id", sources.target or "label", sheets.ROW_KEY]
-    file = read_table(path, wanted, sources.encoding)
-    names = file.cells.columns
-    id_name, target, key = match_columns(wanted, names)
-    if key:  # A sheet from before the target had a name calls it label.
-        target = target or (None if "label" in table.cells else match_columns(["label"], names)[0])
-    elif len(names) == 2:  # One column names the other.
-        id_name = id_name or next(name for name in names if name != target)
-        target = target or (None if sources.target else next(name for name in names if name != id_name))
-    labels = column_labels(file, find_columns([target or wanted[1]], names, path.name)[0], sources.unlabelled)
-    if key:
-        keys = id_keys(file.cells[key])
-        ids = sheets.keys_for(file, keys, table)
-        _require_same_rows(file, keys, ids, labels, table)
-    elif id_column:
-        keys = id_keys(file.cells[find_columns([id_name or id_column], names, path.name)[0]])
-        ids = unique_ids(table, id_column)
-        ids = _image_ids(ids, keys) if table.is_image_folder else ids
-    elif (own := sheets.content(table)) and set(own) <= set(names):
-        keys, ids = sheets.row_keys(file.cells[:, own]), sheets.row_keys(table.cells[:, own])
-        _require_same_rows(file, keys, ids, labels, table)
-    else:
-        raise InputError(
-            f"Say with --id which column of {table.path.name} holds the ids that other files use."
-        )
-    return LabelFile(file, keys, ids, labels)
+    ids = id_keys(table.cells[id_column]) if id_column else pl.Series([], dtype=pl.String)
+    texts = table.cells[:, :20].select(pl.col(pl.String))
+
+    def is_known(cell: str) -> bool:
+        return cell in ids or (" " in cell and any(cell in column for column in texts))
+
+    expected = [id_column or "id", sources.target or "label", sheets.ROW_KEY, *table.columns]
+    file = read_table(path, expected, sources.encoding, is_known=is_known)
+    file = replace(file, cells=exports.with_meta(file.cells))
+    table = replace(table, id=id_column)
+    id_name, target = _columns(file, sources.target, table)
+    labels = column_labels(file, target, sources.unlabelled)
+    file = replace(file, id=id_name, target=target)
+    rows, file = table_rows(file, labels.is_not_null().to_numpy(), table)
+    return LabelFile(file, rows, labels)
 
 
-def _require_same_rows(file: Table, keys: pl.Series, ids: pl.Series, labels: pl.Series, table: Table) -> None:
-    """A few rows may have been edited or deleted since, and are dropped with a note."""
-    lost = (positions(keys, ids) < 0) & labels.is_not_null().to_numpy()
-    if 2 * lost.sum() > labels.count():
-        raise InputError(
-            f"{file.place(int(lost.argmax()))} and most other labels match no row of {table.path.name}. "
-            "Use the table and --target that the file was made from, or tie them by a column of ids."
-        )
+def _columns(file: Table, given: str | None, table: Table) -> tuple[str | None, str]:
+    """The file's column of ids, if it has one, and of labels."""
+    names, content = file.columns, sheets.content(table)
+    id_name, target, is_sheet = match_columns([table.id or "id", given or "label", sheets.ROW_KEY], names)
+    if is_sheet and not (given and target):  # A sheet from before the target had a name.
+        target = match_columns([sheets.target_name(table, None)], names)[0]
+    elif exports.is_export(names):
+        tools = exports.label_column(names, content)
+        target = tools if target is None or (tools, target) == ("accept", "label") else target
+        id_name = id_name or match_columns(["id"], names)[0]
+    elif len(names) == 2 and (target or not given or names == ["column 1", "column 2"]):
+        # One column tells the row, by its id or by its cells, and the other is the label.
+        others = [name for name in names if name != target]
+        shared = [name for name, own in zip(others, match_columns(others, content), strict=True) if own]
+        key = id_name or (shared[0] if shared else max(others, key=lambda name: _ids_in(file, name, table)))
+        holds_ids = not shared and (" " not in str(file.cells[key][0]) or _ids_in(file, key, table))
+        id_name, target = id_name or (key if holds_ids else None), next(name for name in names if name != key)
+    return id_name if table.id else None, find_columns([target or given or "label"], names, file.path.name)[0]
 
 
-def _image_ids(paths: pl.Series, keys: pl.Series) -> pl.Series:
-    """A label file may know an image by its path, its name, or its name without the extension."""
-    files = [PurePosixPath(path) for path in paths]
-    forms = [paths, pl.Series([file.name for file in files]), pl.Series([file.stem for file in files])]
-    return max(
-        (form for form in forms if form.is_unique().all()), key=lambda form: keys.is_in(form.implode()).sum()
+def _ids_in(file: Table, name: str, table: Table) -> int:
+    """How many of the table's rows a column names."""
+    keys = id_keys(file.cells[name]).unique()
+    return (
+        0 if table.id is None else int((positions(keys, id_keys(table.cells[table.id]).unique()) >= 0).sum())
     )
 
 
-def _differ(a: Any, b: Any) -> bool:
-    return class_key(str(a)) != class_key(str(b))
+def _majorities(rows: list[int], labels: list[Any], keys: dict[Any, Any]) -> dict[int, Any]:
+    votes: dict[int, Counter[Any]] = defaultdict(Counter)
+    spelling = {keys[label]: label for label in labels}
+    for row, label in zip(rows, labels, strict=True):
+        votes[row][keys[label]] += 1
+    tops = {row: own.most_common(2) for row, own in votes.items()}
+    return {row: spelling[top[0][0]] for row, top in tops.items() if len(top) == 1 or top[0][1] > top[1][1]}

@@ -1,6 +1,6 @@
 """From the files that a command names to the X, y and graph that the classifier takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.cells import sample_cells
 from fewlabel.data.columns.names import find_columns, match_columns
 from fewlabel.data.features import Matrix
-from fewlabel.data.files.edges import edge_array, read_edges
-from fewlabel.data.files.ids import own_id, unique_ids
+from fewlabel.data.files import exports
+from fewlabel.data.files.ids import id_keys, own_id, unique_ids
 from fewlabel.data.files.image_paths import is_image_path, with_image_paths
 from fewlabel.data.files.label_files import LabelFile, read_label_file
 from fewlabel.data.files.read import is_parquet, open_stored, read_table
 from fewlabel.data.files.sheets import CHOSEN_BY, added_columns, content, were_suggested
 from fewlabel.data.files.sources import Sources
-from fewlabel.data.files.table import Table, numbered
-from fewlabel.data.files.targets import column_labels
+from fewlabel.data.files.table import Table
+from fewlabel.data.files.targets import column_labels, holds_names
+from fewlabel.data.links.loading import network, table_links
+from fewlabel.data.links.row_links import Links
 from fewlabel.data.partitions import Partitions
-from fewlabel.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +37,52 @@ class Inputs:
     table: Table
     X: pl.DataFrame | Matrix | Partitions | None
     y: list[Any]
-    graph: np.ndarray | None
-    ids: pl.Series | None
+    links: Links | None
     notes: tuple[str, ...]
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     offered: tuple[int, ...] = ()
+
+    @property
+    def graph(self) -> np.ndarray | None:
+        return None if self.links is None else self.links.edges
+
+    @property
+    def outside_nodes(self) -> int:
+        return 0 if self.links is None else len(self.links.outside)
+
+    @property
+    def ids(self) -> pl.Series | None:
+        return None if self.table.id is None else id_keys(self.table.cells[self.table.id])
+
+    @property
+    def column_types(self) -> dict[str, str]:
+        """Cells such as 1,234 fit either decimal sign, but the file's other habits tell which it uses."""
+        if not (self.table.dialect.decimal_comma and isinstance(self.X, pl.DataFrame)):
+            return {}
+        heads = (sample_cells(cells) for cells in self.X.head(1000))
+        doubtful = (own for own in heads if own.str.contains(r"^-?\d+(?:,\d{3})?$").all())
+        return {own.name: "number-comma" for own in doubtful if own.str.contains(",").any()}
+
+    def for_model(self) -> dict[str, Any]:
+        """What `load_new_rows` needs to know of these rows."""
+        ids = [] if self.ids is None else self.ids.to_list()
+        kept = {"id": self.table.id, "ids": ids, "units": dict(self.table.units)}
+        links = self.links
+        return (
+            kept if links is None else kept | {"outside": links.outside.to_list(), "row_end": links.row_end}
+        )
 
 
 def load_inputs(
     sources: Sources, column_types: Mapping[str, str], new_target: bool = False, group: str | None = None
 ) -> Inputs:
     """The rows to fit on. Every label may be missing and, with `new_target`, so may their column."""
-    table, edges = _rows(sources, new_target or bool(sources.labels), group)
-    ids = _ids(table, needed=bool(sources.edges))
+    links: Links | None
+    if sources.table is None:
+        table, links = network(sources)
+    else:
+        table = _with_target(_rows(sources, group), sources, new_target or bool(sources.labels))
+        links = table_links(sources, table) if sources.edges else None
     files = [read_label_file(path, sources, table) for path in sources.labels]
     if table.is_image_folder and not all(file.is_sheet for file in files):
         # Such a file labels the images, so their folders mean something else. A sheet only adds to them.
@@ -56,14 +91,10 @@ def load_inputs(
     suggested = were_suggested(table)
     for file in files:
         file.mark_suggested(suggested)
-    graph = None
-    if sources.edges and ids is not None:
-        graph, edge_notes = edge_array(edges or read_edges(sources.edges, ids, sources.encoding), ids)
-        notes += edge_notes
     X, feature_notes = _features(table, column_types)
-    notes = table.notes + notes + feature_notes
+    notes = table.notes + notes + (links.notes if links else ()) + feature_notes
     offered = tuple(row for file in files if file.is_sheet for row in file.offered.tolist())
-    return Inputs(table, X, y, graph, ids, notes, np.flatnonzero(suggested), offered)
+    return Inputs(table, X, y, links, notes, np.flatnonzero(suggested), offered)
 
 
 def load_answers(path: Path, sources: Sources, inputs: Inputs) -> tuple[list[Any], tuple[str, ...]]:
@@ -75,78 +106,41 @@ def load_answers(path: Path, sources: Sources, inputs: Inputs) -> tuple[list[Any
     return np.where(fair, np.array(answers, object), None).tolist(), notes  # type: ignore[call-overload]
 
 
-def load_new_rows(
-    sources: Sources, types: Mapping[str, str], fitted_ids: Sequence[str], fitted_rows: int
-) -> Inputs:
-    """Rows for a fitted model, whose columns had these `types`. In the graph they follow the fitted rows."""
-    table = _table(sources, [*types, sources.id or "id"], None)
-    graph, ids, notes = None, None, table.notes
-    if sources.edges:
-        table = _with_id(table, sources.id, needed=True)
-        ids, old = _ids(table, needed=True), pl.Series(fitted_ids, dtype=pl.String)
-        assert ids is not None
-        if (clash := ids.is_in(old.implode())).any():
-            row = clash.arg_true()[0]
-            raise InputError(
-                f"{table.place(row)} has the id {ids[row]!r:.40} of a fitted row. New ids must be new."
-            )
-        every = pl.concat([old, ids])
-        graph, edge_notes = edge_array(read_edges(sources.edges, every, sources.encoding), every)
-        graph[:, :2] += fitted_rows - len(old)  # A model fitted without ids has rows that no edge can name.
-        notes += edge_notes
-    X = (
-        table.array
-        if table.array is not None
-        else table.stored or with_image_paths(table.cells, table, types)
-    )
-    return Inputs(table, X, [None] * len(table), graph, ids, notes)
-
-
-def _table(sources: Sources, expected: list[str], group: str | None) -> Table:
+def source_table(sources: Sources, expected: list[str], group: str | None) -> Table:
     assert sources.table is not None
     if sources.ray and is_parquet(sources.table):
         needed = sources.target or "label", sources.id or "id", group, CHOSEN_BY
         return open_stored(sources.table, [name for name in needed if name])
-    return read_table(sources.table, expected, sources.encoding, sources.sheet)
+    return read_table(sources.table, expected, sources.encoding, sources.sheet, sources.header)
 
 
-def _rows(sources: Sources, new_target: bool, group: str | None) -> tuple[Table, Table | None]:
-    """The table, and the edges if they had to be read to make it."""
-    if sources.table is not None:
-        expected = [name for name in (sources.target, sources.id) if name]
-        table = _table(sources, expected, group)
-        table = _with_id(table, sources.id, needed=bool(sources.edges))
-        table = replace(table, id=own_id(table)) if sources.labels else table
-        if new_target and table.is_image_folder:
-            return table, None
-        target, names = sources.target or table.target, table.columns
-        # A new target that is nearly the name of a column is more likely a slip.
-        if (
-            target
-            and not sources.labels
-            and (not new_target or get_close_matches(target, names, cutoff=0.75))
-        ):
-            find_columns([target], names, table.path.name)
-        target = target or ("label" if new_target else None)
-        return replace(table, target=target and match_columns([target], names)[0]), None
-    assert sources.edges is not None
-    edges, name = read_edges(sources.edges, None, sources.encoding), sources.id or "id"
-    nodes = pl.concat([edges.cells["source"], edges.cells["target"]]).drop_nulls().unique(maintain_order=True)
-    return replace(numbered(sources.edges, nodes.to_frame(name)), id=name), edges
+def _rows(sources: Sources, group: str | None) -> Table:
+    table = source_table(sources, [name for name in (sources.target, sources.id) if name], group)
+    table = with_id(table, sources.id, needed=bool(sources.edges))
+    if table.id:
+        unique_ids(table, table.id)
+    return replace(table, id=own_id(table)) if sources.labels else table
 
 
-def _with_id(table: Table, name: str | None, needed: bool) -> Table:
+def _with_target(table: Table, sources: Sources, may_be_new: bool) -> Table:
+    if may_be_new and table.is_image_folder:
+        return table
+    target, names = sources.target or table.target, table.columns
+    if target is None:
+        found = exports.label_column(names) or (match_columns(["label"], names)[0] if may_be_new else None)
+        return replace(table, target=None if found and holds_names(table.cells[found]) else found)
+    if target == "label" and exports.label_column(names) == "accept":  # Prodigy's name for it.
+        target = "accept"
+    # A new target that is nearly the name of a column is more likely a slip.
+    if not sources.labels and (not may_be_new or get_close_matches(target, names, cutoff=0.75)):
+        find_columns([target], names, table.path.name)
+    return replace(table, target=match_columns([target], names)[0])
+
+
+def with_id(table: Table, name: str | None, needed: bool) -> Table:
     if name:
         return replace(table, id=find_columns([name], table.columns, table.path.name)[0])
     return replace(table, id=table.id or (match_columns(["id"], table.cells.columns)[0] if needed else None))
-
-
-def _ids(table: Table, needed: bool) -> pl.Series | None:
-    if table.id is None and needed:
-        raise InputError(
-            f"Say with --id which column of {table.path.name} holds the ids that other files use."
-        )
-    return None if table.id is None else unique_ids(table, table.id)
 
 
 def _labels(table: Table, files: list[LabelFile], sources: Sources) -> tuple[list[Any], tuple[str, ...]]:
@@ -181,4 +175,4 @@ def _only_an_id(table: Table, types: Mapping[str, str]) -> bool:
     """An id is also a feature where it is the path of an image, or where the user gave it a type."""
     if table.id is None or any(match_columns(list(types), [table.id])):
         return False
-    return not is_image_path(str(table.cells[table.id][0]), table)
+    return not any(is_image_path(str(cell), table) for cell in table.cells[table.id].head(100))

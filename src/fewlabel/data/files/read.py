@@ -1,6 +1,6 @@
 """Reading a table from a file of any supported format, chosen by its extension."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,8 @@ from fewlabel.data.files import excel
 from fewlabel.data.files.arrays import read_arrays
 from fewlabel.data.files.delimited import read_grid
 from fewlabel.data.files.folder import read_folder
-from fewlabel.data.files.header import find_header, with_header, without_blank_rows
+from fewlabel.data.files.header import as_table
+from fewlabel.data.files.other_rows import without_blank_rows
 from fewlabel.data.files.records import read_records
 from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.unpack import plain_name
@@ -31,11 +32,18 @@ def format_of(path: Path) -> str:
 
 
 def read_table(
-    path: Path, expected: Sequence[str] = (), encoding: str | None = None, sheet: str | None = None
+    path: Path,
+    expected: Sequence[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: str | None = None,
+    is_known: Callable[[str], bool] = lambda cell: False,
 ) -> Table:
-    """`expected` column names help to find the header below title rows."""
+    """Unless the `header` is given, `expected` column names and cells known to be data help to find it."""
     with reading(path):
-        table = _read(path, expected, encoding, sheet)
+        table = _read(
+            path, expected, encoding, sheet, lambda grid: as_table(grid, expected, header, is_known)
+        )
     table = replace(table, cells=named_safely(table.cells))
     if not len(table):
         raise InputError(f"{path.name} has no rows.")
@@ -78,7 +86,13 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _read(path: Path, expected: Sequence[str], encoding: str | None, sheet: str | None) -> Table:
+def _read(
+    path: Path,
+    expected: Sequence[str],
+    encoding: str | None,
+    sheet: str | None,
+    headed: Callable[[Table], Table],
+) -> Table:
     suffix = format_of(path)
     if is_parquet(path):
         stored = Partitions.open(path)
@@ -92,14 +106,9 @@ def _read(path: Path, expected: Sequence[str], encoding: str | None, sheet: str 
         return read_records(path, encoding)
     if suffix in WORKBOOKS:
         grid, values = excel.read_sheet(path, sheet, expected)
-        return excel.with_types(_headed(grid, expected), values)
+        return excel.with_types(headed(grid), values)
     grid = read_grid(path, encoding, spaces_separate=suffix == ".content")
-    return _linqs(without_blank_rows(grid)) if suffix == ".content" else _headed(grid, expected)
-
-
-def _headed(grid: Table, expected: Sequence[str]) -> Table:
-    grid = without_blank_rows(grid)
-    return with_header(grid, find_header(grid, expected)[0])
+    return _linqs(without_blank_rows(grid)) if suffix == ".content" else headed(grid)
 
 
 def _linqs(grid: Table) -> Table:

@@ -1,13 +1,15 @@
 """JSON Lines, or one JSON array of objects. Python's parser takes the NaN that Python itself writes."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from fewlabel.data.files.delimited import read_utf8
+from fewlabel.data.files.exports import flat_records
 from fewlabel.data.files.table import Table
+from fewlabel.data.files.text import read_utf8
 from fewlabel.errors import InputError
 
 
@@ -24,9 +26,10 @@ def read_records(path: Path, encoding: str | None) -> Table:
     for number, record in records.items():
         if not isinstance(record, dict):
             raise InputError(f'{path.name}, {unit} {number} should be an object, such as {{"text": "..."}}.')
-    names = dict.fromkeys(name for record in records.values() for name in record)
-    columns = [_column(name, [record.get(name) for record in records.values()]) for name in names]
-    return Table(path, pl.DataFrame(columns), np.array(list(records)), unit)
+    rows = [(number, row) for number, record in records.items() for row in flat_records(record)]
+    names = dict.fromkeys(name for _, row in rows for name in row)
+    columns = [_column(name, [row.get(name) for _, row in rows]) for name in names]
+    return Table(path, pl.DataFrame(columns), np.array([number for number, _ in rows]), unit)
 
 
 def _parsed(line: bytes, path: Path, number: int) -> object:
@@ -40,8 +43,9 @@ def _column(name: str, values: list[object]) -> pl.Series:
     """Values of several types become text, so that none is lost."""
     values = [None if value != value else value for value in values]
     types = {type(value) for value in values if value is not None}
-    if len(types) > 1 and types != {int, float}:
-        values = [v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
     if types in ({dict}, {list}):  # Only this constructor looks at every row for the nested fields.
-        return pl.from_dicts([{name: value} for value in values], infer_schema_length=None).to_series()
+        with suppress(TypeError, pl.exceptions.PolarsError):
+            return pl.from_dicts([{name: value} for value in values], infer_schema_length=None).to_series()
+    if types & {dict, list} or (len(types) > 1 and types != {int, float}):
+        values = [v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
     return pl.Series(name, values, strict=False)

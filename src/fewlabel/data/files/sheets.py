@@ -1,7 +1,6 @@
 """Sheets of rows for a person to label, and the keys that tie their rows to the table again."""
 
 import re
-from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import count
 from pathlib import Path
@@ -10,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.columns.names import match_columns
-from fewlabel.data.files.ids import id_keys, own_id
+from fewlabel.data.files import exports
+from fewlabel.data.files.ids import id_keys, own_id, positions
 from fewlabel.data.files.sources import Sources
-from fewlabel.data.files.table import Table
+from fewlabel.data.files.table import Table, unused_names
 from fewlabel.data.files.write import choose_output, default_output, flat, with_columns
 from fewlabel.errors import InputError
 
@@ -29,7 +29,7 @@ def added_columns(names: list[str]) -> list[str]:
 
 def content(table: Table) -> list[str]:
     """The columns that stay the same from one round of labelling to the next."""
-    changing = {table.target, *added_columns(table.columns)}
+    changing = {table.target, *added_columns(table.columns), *exports.bookkeeping(table.columns)}
     return [name for name in table.columns if name not in changing]
 
 
@@ -51,6 +51,11 @@ def choose_sheet(given: Path | None, sources: Sources) -> Path:
     return choose_output(given, sources, "")
 
 
+def target_name(table: Table, given: str | None) -> str:
+    """What a sheet calls its column of labels."""
+    return given or table.target or unused_names(["label"], content(table))[0]
+
+
 def make_sheet(table: Table, target: str, rows: np.ndarray, random: np.ndarray) -> pl.DataFrame:
     """The id and the empty label come first, so that they are in sight however wide the table is."""
     ids = [name] if (name := own_id(table)) else []
@@ -58,7 +63,9 @@ def make_sheet(table: Table, target: str, rows: np.ndarray, random: np.ndarray) 
     blank = pl.Series(target, [None] * len(rows), pl.String)
     chosen = table.cells[rows] if table.stored is None else table.stored.take(rows)
     cells = pl.DataFrame([*chosen[:, ids], blank, *chosen[:, others]])
-    keys = row_keys(table.cells[:, ids or others]).gather(rows)
+    held = [name for name in (*ids, *others) if name in table.cells]
+    # Without ids, a row's key counts the identical rows before it.
+    keys = row_keys(table.cells[rows, held]) if ids else row_keys(table.cells[:, held]).gather(rows)
     return with_columns(
         cells, pl.DataFrame({CHOSEN_BY: np.where(random, "random", "suggested"), ROW_KEY: keys})
     )
@@ -80,19 +87,14 @@ def row_keys(cells: pl.DataFrame) -> pl.Series:
     return hashes.select(pl.format("row-{}-{}", key, key.cum_count().over(key))).to_series()
 
 
-def keys_for(sheet: Table, keys: pl.Series, table: Table) -> pl.Series:
-    """The table's keys, made from the columns that the sheet's `keys` were made from.
-
-    That is its id, or else its content, to which either file may have gained a column since.
-    """
-    own = [name for name in content(table) if name in table.cells]
-    shared = [name for name in match_columns(sheet.cells.columns, own) if name]
-    ids = pl.Series([], dtype=pl.String)
-    choices: list[Sequence[str | None]] = [[own_id(table)], shared, own, shared[:1]]
-    for names in dict.fromkeys(tuple(filter(None, names)) for names in choices):
-        if names and not keys.is_in(ids.implode()).any():
-            ids = row_keys(table.cells[:, list(names)])
-    return ids
+def rows_by_key(sheet: Table, table: Table) -> np.ndarray:
+    """The table's row for each key, or -1. The sheet's own columns record what its keys were made from."""
+    key = match_columns([ROW_KEY], sheet.columns)[0]
+    held = [name for name in content(table) if name in table.cells]
+    shared = [name for name in match_columns(content(sheet), held) if name]
+    if key is None or not shared:
+        return np.full(len(sheet), -1)
+    return positions(id_keys(sheet.cells[key]), row_keys(table.cells[:, shared]))
 
 
 def were_suggested(table: Table) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 from fewlabel.errors import InputError
 
 ONLY_BLANKS = "blank"
+NO_HEADER = "none"
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Sources:
     """`unlabelled` lists cell values that mean no label. With no `table`, the rows are the edges' nodes.
 
     With the address of a `ray` cluster, a Parquet table stays on disk for its workers to read.
+    `header`, `ends` and `kinds` settle what the table or the edge list leaves in doubt.
     """
 
     table: Path | None
@@ -24,6 +26,9 @@ class Sources:
     encoding: str | None = None
     sheet: str | None = None
     ray: str | None = None
+    header: str | None = None
+    ends: str | None = None
+    kinds: int | None = None
 
     def __post_init__(self) -> None:
         if self.table is None and self.edges is None:

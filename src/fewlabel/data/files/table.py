@@ -28,6 +28,7 @@ class Table:
     `array` holds the features of a NumPy file. `id` and `target` name columns whose role the format fixes.
     With `stored`, the table stays on disk, and `cells` has only the columns that name, label or group rows.
     `originals` has a workbook's own values, one for each of its rows, where `cells` may not show their types.
+    `units` are those that a second row of the header gives the columns.
     """
 
     path: Path
@@ -42,6 +43,7 @@ class Table:
     stored: Partitions | None = None
     is_image_folder: bool = False
     originals: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)

@@ -1,0 +1,81 @@
+"""The links that a command names: for a table, for a network alone, and for new rows."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fewlabel.data.files.ids import id_keys, positions, unique_ids
+from fewlabel.data.files.read import read_table
+from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.table import Table, numbered
+from fewlabel.data.files.unpack import plain_name
+from fewlabel.data.links.edge_lists import EdgeList, read_edges
+from fewlabel.data.links.kinds import other_end
+from fewlabel.data.links.row_links import ENDS, OTHER_KIND, Links, numbered_links
+from fewlabel.errors import InputError
+
+
+def table_links(sources: Sources, table: Table) -> Links:
+    # A matrix may know the rows by their order, so it needs no ids.
+    ids = unique_ids(table, table.id) if table.id else pl.int_range(len(table), eager=True).cast(pl.String)
+    edges = read_edges(sources, ids)
+    if not table.id and edges.kinds != 1:
+        raise InputError(
+            f"Say with --id which column of {table.path.name} holds the ids that other files use."
+        )
+    other = other_end(edges, ids, [table.id or "", plain_name(table.path).stem], sources.kinds)
+    return _links(edges, ids, other)
+
+
+def network(sources: Sources) -> tuple[Table, Links]:
+    """The nodes as a table of ids. Of two kinds whose ids overlap, only the labelled kind gets rows."""
+    assert sources.edges is not None
+    names, known = [sources.id or ""], set[str]()
+    for path in sources.labels:
+        with suppress(InputError):  # It is read again, with the ids to go by.
+            file = read_table(path, [sources.target or "label"], sources.encoding)
+            names += file.columns
+            known.update(*(id_keys(own) for own in file.cells[:, :2] if own.dtype == pl.String))
+    edges = read_edges(sources, None, known)
+    other = other_end(edges, None, names, sources.kinds)
+    ids = pl.concat([edges.table.cells[end] for end in ENDS if end != other]).drop_nulls()
+    ids = ids.unique(maintain_order=True)
+    name = sources.id or "id"
+    return replace(numbered(sources.edges, ids.to_frame(name)), id=name), _links(edges, ids, other)
+
+
+def new_links(sources: Sources, table: Table, fitted: Mapping[str, Any], fitted_nodes: int) -> Links:
+    """`fitted` is what the model kept. In the graph, the new rows follow its rows and outside nodes."""
+    if table.id is None:
+        raise InputError(
+            f"Say with --id which column of {table.path.name} holds the ids that other files use."
+        )
+    ids, old = unique_ids(table, table.id), pl.Series(fitted.get("ids", []), dtype=pl.String)
+    if (clash := ids.is_in(old.implode())).any():
+        row = clash.arg_true()[0]
+        raise InputError(
+            f"{table.place(row)} has the id {ids[row]!r:.40} of a fitted row. New ids must be new."
+        )
+    # A node that was outside the fit may now have a row, which is then linked to what the fit knew of it.
+    outside, row_end = pl.Series(fitted.get("outside", []), dtype=pl.String), fitted.get("row_end")
+    arrived = outside.is_in(ids.implode())
+    every = pl.concat([old, outside.zip_with(~arrived, 2 * OTHER_KIND + outside), ids])
+    edges = read_edges(sources, every)
+    other = other_end(edges, ids, [row_end or "", table.id], sources.kinds or (1 if row_end is None else 2))
+    links = _links(edges, every, other)
+    ties = [len(old) + arrived.arg_true().to_numpy(), positions(outside.filter(arrived), every)]
+    ties += [np.full(len(ties[0]), weights.mean()) for weights in links.edges.T[2:]]
+    graph = np.vstack([links.edges, np.column_stack(ties)])
+    graph[:, :2] += (
+        fitted_nodes - len(old) - len(outside)
+    )  # No edge can name a row that was fitted without ids.
+    return replace(links, edges=graph)
+
+
+def _links(edges: EdgeList, ids: pl.Series, other: str | None) -> Links:
+    row_end = None if other is None else edges.ends[other == "source"]
+    return replace(numbered_links(edges.table, ids, other), row_end=row_end)
