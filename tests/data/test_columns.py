@@ -38,6 +38,8 @@ def fitted(**columns):
         ("lines_of_code", ZIPS % 500, "number"),
         ("salary", ZIPS // 1000 * 1000, "number"),
         ("income", RNG.integers(10_000, 99_999, 120), "number"),
+        ("order date", ZIPS % 300 + 45_000, "date"),
+        ("day", ZIPS % 300, "number"),
         ("year", RNG.integers(1990, 2020, 120), "number"),
         ("month", [f"{own % 12 + 1:02}" for own in ZIPS], "number"),
         ("sku", [f"P{own}" for own in SERIALS], "ignore"),
@@ -88,6 +90,12 @@ def test_times_and_durations_are_hours():
     ]
     assert parse_hours(pl.Series(cells)).to_list() == [14.5, 14.5, 0.25, 21, 9.01, 14.5, 10, 26.5, 30, None]
     assert parse_hours(pl.Series([timedelta(minutes=90)])).to_list() == [1.5]
+
+
+@pytest.mark.parametrize("cells", [[45322, 45360.5], ["45322", "2024-03-09 12:00"], ["20240131", "45360,5"]])
+def test_dates_that_a_spreadsheet_left_as_numbers(cells):
+    read = read_columns(pl.DataFrame({"due": cells}, strict=False), {"due": "date"})[0]
+    assert read["due"].to_list() == [datetime(2024, 1, 31), datetime(2024, 3, 9, 12)]
 
 
 def test_midnight_is_no_edge():

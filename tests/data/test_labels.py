@@ -92,6 +92,7 @@ def test_a_lone_label_spelled_nearly_like_a_commoner_one_is_a_likely_slip():
         (["A", "a", "B"] * 3, ["A", "B", "a"]),
         (["A"] * 6 + ["a", "B"], ["A", "B"]),
         (["yes", "Yes", "no", "No"] * 2, ["no", "yes"]),
+        (["tea", "tea", "tea.", "\uff54ea", "tea\0"], ["tea"]),
         (["PayPal", "paypal", "PayPal"], ["PayPal"]),
     ],
 )

@@ -69,7 +69,8 @@ def class_key(value: Hashable) -> Hashable:
 def _cased_key(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    text = " ".join(unicodedata.normalize("NFC", value).split())
+    text = " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFKC", value)).split())
+    text = re.sub(r"(?<=[^\W\d_]{2})\.$", "", text)
     text = re.sub(r"(?<=[^\W\d_])[_-](?=[^\W\d_])", " ", text)
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
 

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import polars as pl
 from dateutil import parser
 
-from fewlabel.data.columns.cells import without_missing
+from fewlabel.data.columns.cells import sample_cells, without_missing
+from fewlabel.data.columns.names import name_words
 from fewlabel.errors import InputError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -24,6 +25,7 @@ _SHORT_YEAR = (
 )
 # Two-digit years from here on are in the 1900s, as in spreadsheets.
 USUAL_PIVOT = 30
+_SERIAL_DAYS = 10_000, 60_000  # From 1927 to 2064.
 # Hours from UTC. Any other name, or one with several meanings such as IST, leaves the time as written.
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
@@ -31,6 +33,25 @@ _ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 
 
 def look_like_dates(text: pl.Series) -> bool:
     return text.str.contains(_DATE).sum() >= 0.9 * len(text)
+
+
+def are_day_numbers(cells: pl.Series) -> bool:
+    """Whether a column that is named for a date holds a spreadsheet's count of days, or 20240131."""
+    if not {"date", "day", "datum", "fecha"} & set(name_words(cells.name)) or cells.dtype.is_nested():
+        return False
+    sample = sample_cells(cells)
+    return len(sample) > 0 and not _from_numbers(sample).has_nulls()
+
+
+def _from_numbers(text: pl.Series) -> pl.Series:
+    days = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+    counted = pl.when(days.is_between(*_SERIAL_DAYS)).then(
+        datetime(1899, 12, 30) + pl.duration(days=pl.lit(days))
+    )
+    digits = text.str.extract(r"^((?:19|20)\d{6})(?:\.0)?$").str.to_datetime(
+        "%Y%m%d", time_unit="us", strict=False
+    )
+    return pl.select(pl.coalesce(counted, digits).alias(text.name)).to_series()
 
 
 def is_day_first(cells: pl.Series, preferred: bool | None) -> bool | None:
@@ -72,10 +93,13 @@ def parse_dates(cells: pl.Series, day_first: bool | None, pivot: int = USUAL_PIV
     if text.str.contains(r"^\d{4}-\d\d-\d\d").all():
         with suppress(pl.exceptions.PolarsError):
             return text.str.to_datetime(time_unit="us", time_zone="UTC").dt.replace_time_zone(None)
-    spellings = text.drop_nulls().unique()
+    counted = _from_numbers(text)
+    spellings = text.filter(counted.is_null()).drop_nulls().unique()
     reader = parser.parser(_Calendar(pivot))
     dates = pl.Series([_parse(reader, own, bool(day_first)) for own in spellings], dtype=pl.Datetime("us"))
-    return text.replace_strict(spellings, dates, default=None, return_dtype=pl.Datetime("us"))
+    return text.replace_strict(spellings, dates, default=None, return_dtype=pl.Datetime("us")).fill_null(
+        counted
+    )
 
 
 class _Calendar(parser.parserinfo):

@@ -4,7 +4,7 @@ import polars as pl
 
 from fewlabel.data.columns.cells import sample_cells
 from fewlabel.data.columns.codes import code_parts, holds_codes
-from fewlabel.data.columns.dates import look_like_dates
+from fewlabel.data.columns.dates import are_day_numbers, look_like_dates
 from fewlabel.data.columns.ids import is_id_name
 from fewlabel.data.columns.images import look_like_images
 from fewlabel.data.columns.numbers import parse_numbers
@@ -23,7 +23,7 @@ def guess_type(cells: pl.Series) -> tuple[str, str]:
         return "vector", ""
     if dtype.is_nested():
         return "ignore", "nested values"
-    if dtype in (pl.Date, pl.Datetime):
+    if dtype in (pl.Date, pl.Datetime) or are_day_numbers(cells):
         return "date", ""
     if dtype in (pl.Time, pl.Duration):
         return "time" if dtype == pl.Time else "duration", ""

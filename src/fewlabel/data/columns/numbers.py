@@ -35,6 +35,10 @@ def parse_numbers(cells: pl.Series, prefer_comma: bool = False, unit: str | None
 
     Cells with a unit are converted to `unit`, or else to the commonest. Those that cannot be are unread.
     """
+    if cells.dtype == pl.String and prefer_comma and not cells.str.contains(".", literal=True).any():
+        plain = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if plain.count() == cells.count():
+            return Numbers(plain.fill_nan(None), True, cells.clear())
     text = without_missing(cells)
     plain = text.cast(pl.Float64, strict=False)
     if plain.count() == text.count() and not (prefer_comma and text.str.contains(".", literal=True).any()):

@@ -7,9 +7,9 @@ import polars as pl
 
 from fewlabel.data.columns.cells import without_missing
 from fewlabel.data.columns.codes import holds_codes
-from fewlabel.data.columns.dates import century_pivot, is_day_first, parse_dates
+from fewlabel.data.columns.dates import are_day_numbers, century_pivot, is_day_first, parse_dates
 from fewlabel.data.columns.guess import guess_type
-from fewlabel.data.columns.numbers import Numbers, parse_numbers
+from fewlabel.data.columns.numbers import Numbers, parse_numbers, shows_decimal_comma
 from fewlabel.data.columns.times import parse_hours
 from fewlabel.data.columns.urls import url_words
 from fewlabel.data.defaults import CLOCK_TYPES, DATE_TYPES, NUMBER_TYPES
@@ -38,7 +38,7 @@ def read_columns(frame: pl.DataFrame, types: Mapping[str, str]) -> tuple[pl.Data
     plain = plain_numbers(frame[:, names])
     read = {
         cells.name: (plain[cells.name], Reading(cells.name, "number", unit=""))
-        if cells.name in plain and (cells.name in types or not holds_codes(cells))
+        if cells.name in plain and (cells.name in types or not (holds_codes(cells) or are_day_numbers(cells)))
         else _read_column(cells, types.get(cells.name))
         for cells in frame
     }
@@ -114,7 +114,10 @@ def _read_column(cells: pl.Series, given: str | None) -> tuple[pl.Series, Readin
 
 
 def _read_numbers(cells: pl.Series, kind: str) -> tuple[pl.Series, Reading]:
-    parsed = read_numbers(cells, prefer_comma=kind == "number-comma")
+    parsed = read_numbers(
+        cells,
+        prefer_comma=kind == "number-comma" or bool(cells.dtype == pl.String and shows_decimal_comma(cells)),
+    )
     odd = unread_cells(parsed.values, parsed.unread, "numbers")
     note = odd.in_words if odd else ""
     if not (parsed.decimal_comma or odd) and cells.dtype == pl.String and cells.str.contains(r"\d,\d").any():

@@ -25,6 +25,7 @@ def reread_columns(
     """`sizes` has the typical size of each fitted column of numbers."""
     numeric = frame[:, [own.name for own in readings if own.type in NUMBER_TYPES]]
     plain = plain_numbers(numeric)
+    doubtful = _may_group_thousands([cells for cells in numeric if cells.dtype == pl.String])
 
     @cache
     def file_has_decimal_commas() -> bool | None:
@@ -37,7 +38,7 @@ def reread_columns(
         cells, odd = frame[reading.name], None
         if reading.type not in NUMBER_TYPES:
             cells, odd = parse_cells(cells, reading)
-        elif reading.name in plain and reading.unit != "%" and not _may_group_thousands(cells):
+        elif reading.name in plain and reading.unit != "%" and reading.name not in doubtful:
             cells = plain[reading.name]
         else:
             parsed = _numbers(cells, reading, sizes.get(reading.name, 0), file_has_decimal_commas)
@@ -47,11 +48,15 @@ def reread_columns(
     return pl.DataFrame(columns), oddities
 
 
-def _may_group_thousands(cells: pl.Series) -> bool:
-    if cells.dtype != pl.String:
-        return False
-    head = cells.head(20).drop_nulls().to_list()
-    return all(map(_MAYBE_THOUSANDS.fullmatch, head)) and cells.str.contains(".", literal=True).any()
+def _may_group_thousands(texts: list[pl.Series]) -> set[str]:
+    """The columns whose points may be those of 1.234 for 1234."""
+    fitting = [
+        own for own in texts if all(map(_MAYBE_THOUSANDS.fullmatch, filter(None, own.head(10).to_list())))
+    ]
+    # One search rules out all the columns of a wide table of counts.
+    if not fitting or not pl.concat(fitting).str.contains(".", literal=True).any():
+        return set()
+    return {cells.name for cells in fitting if cells.str.contains(".", literal=True).any()}
 
 
 def _numbers(

@@ -165,10 +165,14 @@ class FirstRows:
 
     def _continues_header(self, row: int, names: int) -> bool:
         votes = self.votes(row)
-        pairs = [(cell, name) for cell, name in zip(self.rows[row], self.rows[names], strict=True) if cell]
+        pairs = [
+            (cell, name)
+            for cell, name in zip(self.rows[row], self.rows[names], strict=True)
+            if cell.lower() not in MISSING
+        ]
         repeats = sum(name_key(cell) == name_key(name) for cell, name in pairs)
         if repeats == len(pairs):
-            return True
+            return bool(pairs) or set(self.rows[row]) == {"", "-"}  # Dashes stand for no unit.
         if votes.for_data or not (votes.words or (repeats and votes.short) or 2 * repeats >= len(pairs) > 2):
             return False
         if repeats or votes.for_names > 1 or votes.words == len(pairs) or not all(name for _, name in pairs):

@@ -12,7 +12,10 @@ def id_keys(cells: pl.Series) -> pl.Series:
     """Ids as text, so that 7, " 7" and 7.0 match across formats."""
     if cells.dtype.is_nested() or cells.dtype == pl.Binary:
         raise InputError(f"Column {cells.name!r} cannot hold ids: they must be text or numbers.")
-    return cells.cast(pl.String).str.strip_chars().str.normalize().str.replace(r"^(-?\d+)\.0$", "${1}")
+    text = cells.cast(pl.String)
+    if not text.str.contains(r"[^!-~]|\.0$").any():
+        return text
+    return text.str.strip_chars().str.normalize().str.replace(r"^(-?\d+)\.0$", "${1}")
 
 
 def unique_ids(table: Table, column: str) -> pl.Series:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
-from fewlabel.data.columns.cells import SAMPLE_ROWS
 from fewlabel.data.columns.images import IMAGE_SUFFIXES, look_like_images
 from fewlabel.data.columns.names import match_columns
 from fewlabel.data.files.table import Table
+
+GLANCED_CELLS = 20
 
 
 def is_image_path(cell: str, table: Table) -> bool:
@@ -39,7 +40,7 @@ def _name_images(cells: pl.Series) -> bool:
         return False
     # A glance first, since the full test takes seconds on a table of many thousand columns.
     present = cells.drop_nulls()
-    glance = present.gather_every(len(present) // SAMPLE_ROWS + 1).to_list()
+    glance = present.gather_every(len(present) // GLANCED_CELLS + 1).to_list()
     return any(cell.rstrip().lower().endswith(IMAGE_SUFFIXES) for cell in glance) and look_like_images(cells)
 
 

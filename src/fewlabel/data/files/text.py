@@ -4,7 +4,6 @@ import codecs
 from pathlib import Path
 
 import polars as pl
-from bs4 import UnicodeDammit
 
 from fewlabel.data.files.unpack import read_bytes
 from fewlabel.errors import InputError
@@ -20,8 +19,12 @@ def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
         return data.decode(encoding).removeprefix("\ufeff").encode(), f"given {encoding}"
     if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
         raise InputError(f"{path.name} is empty.")
-    usual = ["utf-16le"] if b"\0" in data[:4] else ["utf-8", "cp1252"]
-    read = UnicodeDammit(data, user_encodings=usual)
+    wide = b"\0" in data[:4]
+    if data.isascii() and not wide:  # Nothing to decode, which spares a large file's copy.
+        return data, "utf-8"
+    from bs4 import UnicodeDammit
+
+    read = UnicodeDammit(data, user_encodings=["utf-16le"] if wide else ["utf-8", "cp1252"])
     found, text = read.original_encoding, read.unicode_markup or ""
     if found == "utf-8":
         return read.markup, "utf-8" if len(read.markup) == len(data) else "utf-8-sig"
