@@ -5,11 +5,18 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.semi_supervised import LabelSpreading
+from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewlabel import Classifier, InputError
+from fewlabel.methods import Spreading, Supervised
+from fewlabel.nn import Schedule
 
 EXEMPT = {
     "check_classifiers_classes": "It uses -1 as a class, which here marks an unlabelled row.",
@@ -96,3 +103,70 @@ def test_short_texts_are_read_by_their_words():
     table = pl.DataFrame({"review": ["good film", "bad film", "good one", "bad one", "zzz"]})
     model = Classifier(text_model=None, random_state=0).fit(table, ["pos", "neg", None, None, None])
     assert model.transduction_[2:4].tolist() == ["pos", "neg"]
+
+
+def test_the_score_passes_over_unlabelled_rows():
+    model = Classifier("spreading").fit([[0.1], [0.2], [5.1], [5.2]], ["a", None, "b", None])
+    rows = [[0.1], [0.1], [5.1], [5.1]]
+    assert model.score(rows, ["a", None, "a", "new"]) == 1 / 3
+    assert model.score(rows, ["a", "", "a", None], sample_weight=[3, 9, 1, 9]) == 0.75
+    with pytest.raises(InputError, match="nothing to score"):
+        model.score(rows, [None] * 4)
+
+
+def test_a_class_called_minus_one_is_scored():
+    model = Classifier("spreading").fit([[0.1], [0.2], [5.1], [5.2]], [-1, None, 1, None])
+    assert model.score([[5.1], [5.1]], [-1, 1]) == 0.5
+
+
+def test_a_search_tunes_the_methods_options_on_the_labelled_rows(planted):
+    data = planted(gap=4, labels=12)
+    search = GridSearchCV(Classifier("spreading"), {"method__neighbours": [5, 15]}, cv=3).fit(data.x, data.y)
+    assert search.best_score_ > 0.9
+    assert search.best_estimator_.method_ == Spreading(neighbours=search.best_params_["method__neighbours"])
+
+
+def test_options_are_set_at_any_depth():
+    model = Classifier().set_params(method=Supervised(schedule=Schedule(5, 0.1)), method__schedule__steps=7)
+    assert clone(model).get_params()["method__schedule__steps"] == 7
+    assert Classifier(LogisticRegression()).set_params(method__C=3).method.C == 3
+    with pytest.raises(InputError, match="Spreading has no option 'depth'"):
+        Classifier("spreading").set_params(method__depth=2)
+
+
+def test_cross_validation_refuses_a_graph(planted):
+    data = planted()
+    with pytest.raises(InputError, match="renumbers the rows"):
+        cross_val_score(Classifier(), data.x, data.y, params={"graph": [(0, 1)]}, error_score="raise")
+
+
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        LinearSVC(),
+        RandomForestClassifier(20),
+        HistGradientBoostingClassifier(max_iter=10, min_samples_leaf=1),
+        make_pipeline(StandardScaler(with_mean=False), LabelSpreading("knn")),
+    ],
+    ids=lambda own: type(own).__name__,
+)
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_any_scikit_learn_classifier_is_a_method(planted, classifier, form):
+    data = planted(gap=4)
+    first, second = (Classifier(classifier, random_state=0).fit(form(data.x), data.y) for _ in range(2))
+    assert data.accuracy(first) > 0.8 and first.score(form(data.x), data.truth) > 0.8
+    assert np.array_equal(first.label_distributions_, second.label_distributions_)
+
+
+def test_a_scikit_learn_classifier_gets_our_features_and_is_evaluated_like_any_method(planted, tmp_path):
+    data = planted()
+    model = Classifier(LogisticRegression()).fit(data.x, data.y)
+    x = StandardScaler().fit_transform(data.x)
+    expected = LogisticRegression().fit(x[:15], data.y[:15]).predict_proba(x[15:])
+    assert np.allclose(model.label_distributions_[15:], expected, atol=1e-3)
+    assert list(model.insights.evaluate(against=[LinearSVC()]).scores)[:2] == [
+        "LogisticRegression",
+        "LinearSVC",
+    ]
+    with pytest.raises(InputError, match="Use pickle"):
+        model.save(tmp_path / "m")

@@ -27,11 +27,13 @@ from fewlabel.insight.support import blanks_are_known, completed, filled, suppor
 from fewlabel.insight.suspects import suspect_labels
 from fewlabel.methods import Auto, as_method, method_name
 from fewlabel.methods.base import Method, Problem
+from fewlabel.methods.estimator import Estimator
 from fewlabel.methods.network import NetworkPredictor, network_input
+from fewlabel.methods.options import options_of, with_options
 from fewlabel.methods.outside import fit_rows
 from fewlabel.nn.backbones import Custom
 from fewlabel.nn.device import choose_device
-from fewlabel.posing import pose, require_two_classes, with_hints
+from fewlabel.posing import pose, refuse_split_graph, require_two_classes, with_hints
 from fewlabel.predicting import predict_rows
 from fewlabel.running.checkpoints import job
 
@@ -58,7 +60,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str | Method = "auto",
+        method: str | Method | BaseEstimator = "auto",
         *,
         effort: str = "normal",
         class_shares: Mapping[Any, float] | None = None,
@@ -91,7 +93,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         `suggested` lists the positions of labelled rows that were picked for being hard. The graph may
         have `outside_nodes`, numbered after the rows, which pass evidence on and get no label.
         """
-        method = Auto(self.effort) if self.method == "auto" else as_method(self.method)
+        method = self._method()
+        if graph is not None:
+            refuse_split_graph()
         if self.class_shares is not None and not isinstance(method, Auto):
             raise InputError("Only the auto method uses class shares. Choose it, or leave the shares out.")
         labels, seed = encode_labels(y), self._seed()
@@ -187,9 +191,39 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any, graph: Any = None) -> np.ndarray:
         return self.label(X, graph).probabilities
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows of X that have a label in y."""
+        predicted = self.predict_proba(X).argmax(axis=1)
+        truth = self.labels_.code(y, unknown=len(self.classes_))
+        if len(truth) != len(predicted):
+            raise InputError(f"X has {len(predicted)} rows and y has {len(truth)}.")
+        if not (labelled := truth >= 0).any():
+            raise InputError("No row has a label, so there is nothing to score.")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
+        return float(np.average((predicted == truth)[labelled], weights=weights))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        own = options_of(self.method) if deep else {}
+        return super().get_params(deep) | {f"method__{name}": value for name, value in own.items()}
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn, `method__NAME` sets an option of the method, even of one given by name."""
+        if hasattr(params.get("method", self.method), "get_params"):
+            return super().set_params(**params)
+        nested = {key: params.pop(key) for key in list(params) if key.startswith("method__")}
+        super().set_params(**params)
+        if nested:
+            options = {key.removeprefix("method__"): value for key, value in nested.items()}
+            self.method = with_options(self._method(), options)
+        return self
+
     def save(self, path: str | PathLike[str], extra: dict[str, Any] | None = None) -> None:
         """One file, with no pickle in it. `extra` comes back as `extra_`."""
         check_is_fitted(self)
+        if isinstance(self.method_, Estimator):
+            raise InputError(
+                "A model file holds no code, so no scikit-learn classifier. Use pickle for this model."
+            )
         seed = None if isinstance(self.random_state, np.random.RandomState) else self.random_state
         extra = getattr(self, "extra_", {}) if extra is None else extra
         # The machine that opens the file may lack the device that fitted it.
@@ -258,6 +292,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def _method(self) -> Method:
+        return Auto(self.effort) if self.method == "auto" else as_method(self.method)
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))

@@ -1,7 +1,9 @@
 """From what a user passes to `fit` to a checked `Problem`."""
 
+import traceback
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from fewlabel.graph.convert import as_graph
 from fewlabel.methods.base import Problem
 from fewlabel.partitioned import fit_partitions
 
+_SPLITTERS = ("sklearn.model_selection.", "sklearn.calibration", "sklearn.ensemble.")
+
 
 def require_two_classes(labels: Labels) -> None:
     if not len(labels.classes):
@@ -22,6 +26,18 @@ def require_two_classes(labels: Labels) -> None:
     if len(labels.classes) == 1:
         raise InputError(
             f"Only one class is labelled ({labels.classes[0]}). Label a row of another class too."
+        )
+
+
+def refuse_split_graph() -> None:
+    """scikit-learn hands a fit some of the rows and says nothing of which, so only the caller can tell."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    # A user's own code in between may well make a graph for each split.
+    callers = takewhile(lambda name: name.startswith(("fewlabel.", "sklearn.")), modules)
+    if any(name.startswith(_SPLITTERS) for name in callers):
+        raise InputError(
+            "Cross-validation renumbers the rows, so the graph would join the wrong ones. "
+            "Fit on all rows and call `insights.evaluate(against=...)`, which hides only labels."
         )
 
 
@@ -70,7 +86,7 @@ def _validation_codes(labels: Labels, validation: Any) -> np.ndarray | None:
 
 def _shares(labels: Labels, given: Mapping[Any, float]) -> np.ndarray:
     given, shares = dict(given), np.zeros(len(labels.classes))
-    # The None keeps a class called -1 from being read as a blank.
+    # The None keeps a name -1 that is no class from being read as a blank.
     shares[labels.code([*given, None])[:-1]] = list(given.values())
     if not (np.isfinite(shares) & (shares > 0)).all():
         raise InputError(f"Give a positive share for every class: {', '.join(map(str, labels.classes))}.")

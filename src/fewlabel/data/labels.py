@@ -31,7 +31,7 @@ class Labels:
 
     def code(self, y: Any, unknown: int | None = None) -> np.ndarray:
         """Code other labels by these classes. Any other class is an error, or gets the code `unknown`."""
-        values, places = _values(y)
+        values, places = _values(y, minus_one_is_class=bool({-1, "-1"} & set(self.classes.tolist())))
         return _code(values, self.classes.tolist(), unknown)[places]
 
 
@@ -110,7 +110,7 @@ def as_typed(texts: Sequence[str | None], y: Sequence[Any]) -> list[Any]:
     return [meant[text] for text in texts]
 
 
-def _values(y: Any) -> tuple[list[Any], np.ndarray]:
+def _values(y: Any, minus_one_is_class: bool = False) -> tuple[list[Any], np.ndarray]:
     """The Python values in y, with None for no label; and each row's place among them."""
     if y is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")
@@ -127,7 +127,7 @@ def _values(y: Any) -> tuple[list[Any], np.ndarray]:
         raise InputError(f"y has shape {array.shape}: {SEVERAL_LABELS}")
     values, places = _distinct(column_or_1d(array, warn=True) if array.ndim > 1 else array)
     values = [value if value is None else _plain(value) for value in values]
-    if None in values:
+    if None in values or minus_one_is_class:
         return values, places
     # Without blanks, -1 marks them as in scikit-learn. NumPy makes it text beside class names.
     marker = {"U": "-1", "T": "-1", "S": b"-1"}.get(array.dtype.kind, -1)
