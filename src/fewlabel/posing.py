@@ -55,7 +55,11 @@ def pose(
     fit = fit_partitions if isinstance(X, Partitions) else fit_encoder
     encoder, features = (None, None) if X is None else fit(X, options)
     if features is None and links is None:
-        raise InputError("There is nothing to learn from: give at least one usable column, or links.")
+        unused = [f"{own.name!r} ({own.note})" for own in (encoder.readings if encoder else ())[:5]]
+        left_out = f" Left out: {', '.join(unused)}. A column's type overrides that." if unused else ""
+        raise InputError(
+            f"There is nothing to learn from: give at least one usable column, or links.{left_out}"
+        )
     problem = Problem(features, links, labels.codes, len(labels.classes), device=options.device)
     return problem, None if features is None else encoder
 

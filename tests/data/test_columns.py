@@ -29,7 +29,7 @@ def fitted(**columns):
     ("name", "cells", "kind"),
     [
         ("zip", ZIPS, "code"),
-        ("area", ZIPS, "code"),
+        ("area", ZIPS, "number"),
         ("area", [f"{own:04}" for own in ZIPS % 1000], "code"),
         ("Postal Code", ZIPS % 50 + 1000, "code"),
         ("product_code", ["12E3", "14E2", "7E10"] * 40, "code"),
@@ -184,7 +184,7 @@ def test_a_name_can_give_the_fitted_unit():
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("{} kg", "{} m"), ("${}", "{} €"), ("{}", "{} g"), ("{}°C", "{}°F")]
+    ("old", "new"), [("{} kg", "{} m"), ("${}", "{} €"), ("{}", "{} g"), ("{}°C", "{}°F"), ("{} MB", "{} Mb")]
 )
 def test_a_unit_that_cannot_be_converted_is_an_error(old, new):
     with pytest.raises(InputError, match=r"Column 'w' is in .*, but the model was fitted on numbers"):
@@ -198,3 +198,22 @@ def test_new_rows_count_their_unreadable_cells_and_unseen_values():
         ("w", "1 such as 'heavy' read as missing"),
         ("c", "2 such as 'teal' not seen in the fit"),
     ]
+
+
+def test_scattered_numbers_that_could_be_codes_are_read_both_ways():
+    assert len(fitted(area=ZIPS)[1].columns) == 1 + len(set(ZIPS))
+    assert fitted(salary=ZIPS)[1].columns == ["salary"]
+
+
+def test_a_measurement_that_the_file_is_sorted_by_is_kept():
+    assert fitted(Umsatz=np.sort(RNG.choice(900_000, 120, replace=False)))[1].columns == ["Umsatz"]
+
+
+@pytest.mark.parametrize("cell", ["2024年3月1日", "01Mar2024", "2024-03", "03/2024", "March 2024"])
+def test_more_spellings_of_dates(cell):
+    assert read_columns(pl.DataFrame({"at": [cell]}), {})[0]["at"][0] == datetime(2024, 3, 1)
+
+
+def test_bare_numbers_far_from_the_fitted_unit_are_an_error():
+    with pytest.raises(InputError, match="has no unit, and its numbers are far"):
+        fitted(w=spelled("{} kg"))[0].encode(pl.DataFrame({"w": WEIGHTS * 1000}))

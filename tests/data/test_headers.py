@@ -46,6 +46,9 @@ AROUND = {
     "types": (HEADER + "string,float,int,string\n", ""),
     "questions": (HEADER + "Which shop?,How large is it?,How much was sold?,Your verdict\n", ""),
     "Qualtrics": (HEADER + "Shop,Q1,Q2,Q3\n" + ",".join(['"{""ImportId"":""x""}"'] * 4) + "\n", ""),
+    "SurveyMonkey": (HEADER + ",,Open-Ended Response,Response\n", ""),
+    "a rule": (HEADER + "----,----,-----,-----\n", "(12 rows affected)\n"),
+    "totals on top": (HEADER + f"Total (n=12),{AREA},{SALES:.0f},\n", ""),
     "totals": (HEADER, f"Total,{AREA},{SALES:.0f},\n"),
     "totals in German": (HEADER, f"Summe,,{SALES:.0f},\n"),
     "totals without the word": (HEADER, f",{AREA},{SALES:.0f},\n"),
@@ -118,7 +121,7 @@ def test_a_first_line_in_doubt_needs_the_option(read):
 
 
 def test_a_second_line_in_doubt_needs_the_option(read):
-    content = "name,age,grade\nFull name,In years,Verdict\nAl,31,good\nBo,45,\nCy,52,poor\nDi,28,\n"
+    content = "name,age,grade\nPerson,In years,Verdict\nAl,31,good\nBo,45,\nCy,52,poor\nDi,28,\n"
     with pytest.raises(InputError, match=r"line 2 .* --header 1 or --header 1-2"):
         read(content)
     assert [len(read(content, header=given)) for given in ("1", "1-2")] == [5, 4]
@@ -164,3 +167,42 @@ def test_a_space_before_a_quoted_cell_is_not_part_of_it(read):
 def test_a_plain_table_keeps_every_row(read, rows, expected):
     table = read("n,size,grade\n" + "".join(f"{n},{size},{tag}\n" for n, size, tag in rows), expected)
     assert (table.columns, len(table)) == (["n", "size", "grade"], len(rows))
+
+
+def test_a_row_that_spells_the_header_can_be_data(read):
+    rows = ["vip,urgent", "regular,routine", "vip,routine", "regular,urgent"] * 5
+    assert len(read("\n".join(["vip,urgent", *rows]), ["urgent"])) == 20
+    assert len(read(HEADER + "Shop z,absent,absent,\n" + BODY)) == 13
+
+
+@pytest.mark.parametrize("names", ["sex,smoker,region", "name,2023,region"])
+def test_one_name_that_looks_like_its_column_is_still_a_name(read, names):
+    cells = ["smoker", "non-smoker"] if "smoker" in names else ["310", "42"]
+    body = "".join(f"{'fm'[i % 2]},{cells[i % 3 % 2]},{['north', 'south'][i // 8]}\n" for i in range(16))
+    assert read(f"{names}\n{body}", []).columns == names.split(",")
+
+
+def test_a_row_of_questions_above_words_is_no_class(read):
+    assert len(read("why,grade\nTell us why,Would you return?\n" + TEXTS * 2)) == 16
+
+
+def test_r_writes_no_name_above_its_row_numbers(read):
+    body = "".join(f"{i},{line}\n" for i, line in enumerate(BODY.splitlines(), 1))
+    assert read(HEADER + body).columns == ["column 1", *NAMES]
+
+
+def test_cells_with_tabs_and_line_breaks_that_were_quoted_on_purpose(read):
+    content = "grade\tcode\n" + 'a\t"if x:\n\treturn 1"\nb\tplain\n' * 5
+    assert len(read(content, name="t.tsv")) == 10
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('n,text,grade\n1,"so good,a\n2,fine,\n3,a disk of 5",b\n4,ok,\n', "line 2 opens a quote"),
+        ("text,grade\nfine,a\ngood, cheap,\nok,b\n", "line 3 has more cells"),
+    ],
+)
+def test_a_csv_file_that_was_written_without_quoting_is_refused(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)

@@ -150,7 +150,7 @@ def test_ids_that_lost_their_zeros_still_match(load):
         (LABELLED["desk", "label"], "match no row"),
         (
             [{"id": i, "text": f"other words {i}", "label": ["cat"], "Comments": []} for i in (1, 2)],
-            "No column",
+            "has 'other words 1' in 'text'",
         ),
         ([{"id": 1, "text": TEXTS[0][0], "label": [[0, 4, "PET"]]}], "parts of a row"),
     ],
@@ -168,7 +168,9 @@ def test_a_sheet_follows_its_rows_when_the_table_is_renumbered(load, deleted):
 
 
 def test_a_sheets_keys_hold_when_a_spreadsheet_ruins_its_cells(load):
-    table = TABLE.select(id=pl.col("id") + 10**17, day=pl.date(2024, 1, pl.col("id")))
+    table = TABLE.select(
+        id=pl.col("id") + 10**17, desk="desk", day=pl.date(2024, 1, pl.col("id")), n=pl.col("id") % 5
+    )
     sheet = make_sheet(load(table=table).table, "label", np.array(list(GIVEN)), np.zeros(4, bool))
     assert (
         load(sheet.with_columns(LABELLED["label"], id=pl.lit("1E+17"), day=pl.lit("####")), table).y == RIGHT
@@ -215,3 +217,50 @@ def test_display_names_are_no_target(load, name):
     assert load(LABELLED["id", "label"].rename({"label": "team"}), table).y == RIGHT
     sheet = make_sheet(inputs.table, "label_2", np.array(list(GIVEN)), np.zeros(4, bool))
     assert load(sheet.with_columns(label_2=LABELLED["label"]), table).y == RIGHT
+
+
+PLANS = pl.DataFrame({"id": range(1, 61), "plan": list("abc") * 20, "visits": [i * i % 7 for i in range(60)]})
+PLAN_LABELS = PLANS[4::5].with_columns(label=pl.Series(["cat", "dog"] * 6))
+
+
+def test_an_edit_does_not_move_a_label_to_a_look_alike_row(load):
+    edited = PLANS.with_columns(PLANS["visits"].clone().scatter(9, 99))
+    assert load(PLAN_LABELS, edited).y[4::5] == PLAN_LABELS["label"].to_list()
+
+
+def test_look_alike_rows_that_were_renumbered_are_refused(load):
+    renumbered = PLANS.filter(pl.col("id") != 20).with_columns(id=pl.int_range(1, 60))
+    with pytest.raises(InputError, match="but the row with its id"):
+        load(PLAN_LABELS, renumbered)
+
+
+def test_the_label_of_a_deleted_row_does_not_pass_to_the_next(load):
+    table = TABLE.filter(pl.col("id") != 18).with_columns(id=pl.int_range(1, SIZE))
+    assert load(LABELLED.drop("body"), table).y == RIGHT[:17] + RIGHT[18:]
+
+
+def test_a_sheet_needs_only_its_keys_and_labels(load):
+    for table in TABLE, TABLE.drop("id"):
+        sheet = make_sheet(load(table=table).table, "label", np.array(list(GIVEN)), np.zeros(4, bool))
+        assert load(sheet.select("row_key", LABELLED["label"]), table).y == RIGHT
+
+
+def test_a_tools_own_numbers_are_no_ids(load):
+    export = FILES["Label Studio CSV"]
+    with pytest.raises(InputError, match="numbers its tasks itself"):
+        load(export.drop("text"))
+    with pytest.raises(InputError, match="any of 'label', 'pet' could hold the labels"):
+        load(export.with_columns(label=pl.Series(["dog", "cat"] * 2)))
+
+
+def test_an_export_names_images_as_it_served_them(tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in "1", "2", "my cat":
+        (tmp_path / "photos" / f"{name}.png").touch()
+    served = ["/data/upload/3/0050dd43-my_cat.png", "https://files.example/x/1.png?signature=a/b"]
+    rows = [
+        {"id": number, "filename": name, "label": [label]}
+        for number, name, label in zip((1, 2), served, "ab", strict=True)
+    ]
+    (tmp_path / "y.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert load_inputs(Sources(tmp_path / "photos", labels=(tmp_path / "y.jsonl",)), {}).y == ["b", None, "a"]

@@ -93,6 +93,7 @@ def test_a_lone_label_spelled_nearly_like_a_commoner_one_is_a_likely_slip():
         (["A"] * 6 + ["a", "B"], ["A", "B"]),
         (["yes", "Yes", "no", "No"] * 2, ["no", "yes"]),
         (["tea", "tea", "tea.", "\uff54ea", "tea\0"], ["tea"]),
+        (["Polish", "polish", "wax"] * 5, ["Polish", "polish", "wax"]),
         (["PayPal", "paypal", "PayPal"], ["PayPal"]),
     ],
 )
@@ -121,7 +122,7 @@ def test_joined_labels_are_seen_even_if_one_never_stands_alone():
         ["Sport|Golf", "Sport|Polo", "Art|Film"],
         ["spam", "not spam", "very good", "good"],
         ["[0, 10]", "[10, 20]"],
-        ["R&D", "N/A", "1,000+"],
+        ["R&D", "N/A", "1,000+", "1,000-5,000", "1", "2", "1/2"],
     ],
 )
 def test_signs_within_a_name_join_nothing(y):

@@ -46,6 +46,10 @@ LISTS = {
     "numbered names": "since,user_1,user_2\n" + lines("{few},{a},{b}"),
     "a type in the middle": "person,how,contact\n" + lines("{a},knows,{b}"),
     "another language": "Nr,Art,von,nach\n" + lines("{n},kennt,{a},{b}"),
+    "attributes that pair up": "user,friend,x,y\n" + lines("{a},{b},{few},{few}"),
+    "the ends' attributes": "source_dept_id,target_dept_id,source,target\n" + lines("{few},{few},{a},{b}"),
+    "people by two names": "member,person\n" + lines("{a},{b}"),
+    "NumPy's savetxt": lines("{a:.18e} {b:.18e}"),
     "triples": lines("{a}\tknows\t{b}"),
     "types last": lines("{a} {b} knows"),
     "numbered lines": lines("{n},{a},{b}"),
@@ -83,10 +87,10 @@ def test_networkx_weights(load):
 
 
 def test_columns_that_could_all_be_ends_need_the_option(load):
-    text = "first,second,third\n" + "".join(f"{i % 20},{i % 29},{i * 7 % 30}\n" for i in range(90))
-    with pytest.raises(InputError, match="--ends"):
+    text = "Kunde,Ware,Menge\n" + "".join(f"{i % 30},w{i % 40},{i * 7 % 20}\n" for i in range(120))
+    with pytest.raises(InputError, match="linked to 'Ware' or to 'Menge'"):
         load(text)
-    assert load(text, ends="first,third", kinds=1).graph[1].tolist() == [1, 7]
+    assert load(text, ends="Kunde,Ware").outside_nodes == 40
 
 
 def test_a_first_line_of_words(load):
@@ -107,6 +111,8 @@ def seen(things=20, seed=0):
     [
         ("userId,movieId,rating", "{a},{b},{few}", {}),
         ("movie_id,user_id", "{b},{a}", {}),
+        ("buyer_id,product_id,quantity", "{a},{b},{few}", {}),
+        ("user_id,tag,clicks", "{a},t{b},{few}", {}),
         ("paper,author", "{a},a{b}", {}),
         (":START_ID(User),:END_ID(Film)", "{a},{b}", {}),
         ("Kunde,Ware", "{a},{b}", {}),
@@ -115,7 +121,7 @@ def seen(things=20, seed=0):
 )
 def test_ids_of_another_kind_stay_apart_from_the_rows(load, header, pattern, options):
     inputs = load(f"{header}\n{lines(pattern, seen())}", **options)
-    rows, things = np.sort(inputs.graph, axis=1).T
+    rows, things = np.sort(inputs.graph[:, :2], axis=1).T
     assert (len(inputs.table), inputs.outside_nodes) == (SIZE, 20)
     assert rows.tolist() == [row for row, _ in seen()] and things.min() == SIZE
 
@@ -126,7 +132,7 @@ def test_an_incidence_matrix_links_two_kinds(load):
 
 
 @pytest.mark.parametrize(
-    "text", ["Kunde,Ware\n" + lines("{a},{b}", seen(SIZE)), lines("{a}\t{b}\t{few}", seen(60))]
+    "text", ["patient_id,employee_id\n" + lines("{a},{b}", seen(SIZE)), lines("{a}\t{b}\t{few}", seen(60))]
 )
 def test_kinds_in_doubt_need_the_option(load, text):
     with pytest.raises(InputError, match="--kinds 1 or --kinds 2"):
@@ -145,3 +151,25 @@ def test_only_outside_nodes_between_rows_are_kept(load):
     assert inputs.links.outside.to_list() == ["x", "y"]
     assert inputs.graph.tolist() == [[0, 3], [3, 4], [4, 1], [1, 2]]
     assert "dropped 3 of 7 edges" in inputs.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("e.txt", "\n".join(nx.generate_adjlist(GRAPH))),
+        ("e.gml", "\n".join(nx.generate_gml(GRAPH))),
+        ("e.csv", "id,friends\n0,1;2\n1,2;3\n"),
+        ("e.csv", pd.DataFrame(EDGES).T.to_csv(header=False, index=False)),
+    ],
+    ids=["adjacency list", "GML", "lists in cells", "two rows"],
+)
+def test_other_forms_of_graph_are_refused(load, name, text):
+    with pytest.raises(InputError, match="Export an edge list"):
+        load(text, name=name)
+
+
+def test_ends_with_two_kinds_put_the_rows_first(load):
+    text = "movieId,userId\n" + lines("{b},{a}", seen(SIZE))
+    with pytest.raises(InputError, match="either could be the rows"):
+        load(text)
+    assert load(text, kinds=2, ends="userId,movieId").graph[:, 0].tolist() == [row for row, _ in seen(SIZE)]

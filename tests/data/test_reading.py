@@ -90,6 +90,14 @@ def test_blank_and_repeated_names_lose_no_column(read):
     assert read(",a,a,label\n0,1,2,x\n").cells.columns == ["column 1", "a", "a (3)", "label"]
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("はい", "shift_jis"), ("była", "cp1250"), ("café", "mac_roman")]
+)
+def test_text_that_windows_1252_would_garble_is_refused(read, text, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        read(f"label\n{text}\n".encode(encoding))
+
+
 def test_other_encodings_are_named(read):
     content = "text,label\nПривет как дела,да\n".encode("cp1251")  # noqa: RUF001
     with pytest.raises(InputError, match="--encoding"):

@@ -52,7 +52,8 @@ class Oddity:
 
     @property
     def in_words(self) -> str:
-        return f"{self.count:,} such as {self.example!r:.40} {self.fate}"
+        example = f" such as {self.example!r:.40}" if self.example else ""
+        return f"{self.count:,}{example} {self.fate}"
 
 
 def summed(oddities: Iterable[Oddity]) -> tuple[Oddity, ...]:

@@ -11,17 +11,30 @@ SEVERAL_LABELS = "several labels a row are not supported. Give each row one labe
 MOST_LIST_CHARACTERS = 10_000
 _ITEM = r"""(?:'[^']*'|"[^"]*")"""
 # Class names rarely hold the first signs, and often the second.
-_SURE_SIGNS, _OTHER_SIGNS = r"[;|#\n\t]|,(?=\S)", r"[,/+&]| and "
+_SURE_SIGNS, _OTHER_SIGNS = r"[;|\n\t\u3001]|[,#](?=[^\s\d])", r"[,#+&]|(?<!\d)/| and "
 
 
 def listed(value: Any) -> list[Any] | None:
     """The items of a list, or of text that JSON, Python, NumPy, R, Postgres or fastText wrote for one."""
     if isinstance(value, str):
         value = _parsed(value.strip())
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        value = choices(value[0]) or value
     if isinstance(value, dict):  # Label Studio's choices, or spaCy's categories.
         ticked = all(isinstance(own, int | float) or own is None for own in value.values())
-        value = [name for name, own in value.items() if (own or 0) >= 0.5] if ticked else value.get("choices")
+        value = (
+            [name for name, own in value.items() if (own or 0) >= 0.5]
+            if ticked and "rating" not in value
+            else choices(value)
+        )
     return [item for item in value if item is not None] if isinstance(value, list | tuple | set) else None
+
+
+def choices(result: dict[str, Any]) -> list[Any] | None:
+    """The labels in one of Label Studio's results: its choices, its paths in a taxonomy, or its rating."""
+    if result.get("taxonomy"):
+        return [" > ".join(map(str, path)) for path in result["taxonomy"]]
+    return [str(result["rating"])] if result.get("rating") is not None else result.get("choices")
 
 
 def _parsed(text: str) -> Any:
@@ -36,7 +49,7 @@ def _parsed(text: str) -> Any:
             return parse(text)
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             continue
-    bare = re.fullmatch(r"\{([^{}:]*)\}|\[([^\[\]]*[^\W\d][^\[\]]*,[^\[\]]*)\]", text)
+    bare = re.fullmatch(r"\{([^{}:]*,[^{}:]*)\}|\[([^\[\]]*[^\W\d][^\[\]]*,[^\[\]]*)\]", text)
     return bare and [item.strip(' "') for item in (bare[1] or bare[2]).split(",")]
 
 

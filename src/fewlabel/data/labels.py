@@ -90,13 +90,18 @@ def _name(key: Hashable, spellings: list[Any]) -> Any:
 
 
 def likely_slips(labels: Labels) -> dict[str, str]:
-    """Each class with a single label that is spelled nearly like a commoner one, and that one."""
+    """Each class with a single label that is spelled nearly like a commoner one, and that one.
+
+    Also words that stayed apart although they differ only in case.
+    """
     counts, names = np.bincount(labels.codes[labels.codes >= 0]), list(map(str, labels.classes))
     # Names that differ in a number, such as "level 1" and "level 2", are meant to.
     common = defaultdict(list)
     for code in np.flatnonzero(counts > 1):
         common[re.sub(r"\D", "", names[code])].append(names[code])
-    return {
+    words = {name.casefold(): name for name in names if len(name) > 4}
+    twins = {name: like for name in names if (like := words.get(name.casefold(), name)) != name}
+    return twins | {
         name: like
         for name in (names[code] for code in np.flatnonzero(counts == 1)[:100])
         for like in get_close_matches(name, common[re.sub(r"\D", "", name)], n=1, cutoff=0.85)

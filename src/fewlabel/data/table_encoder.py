@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.codes import may_hold_codes
 from fewlabel.data.columns.dates import date_parts
 from fewlabel.data.columns.names import find_columns
 from fewlabel.data.columns.readings import Reading, read_columns
@@ -81,7 +82,9 @@ def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncode
     by_type = defaultdict(list)
     for reading in readings:
         by_type[reading.type].append(reading.name)
-    categories, codes = frame[:, by_type["category"]], frame[:, by_type["code"]]
+    doubtful = [name for name in by_type["number"] if name not in types and may_hold_codes(frame[name])]
+    readings = [replace(r, note="also as a code") if r.name in doubtful else r for r in readings]
+    categories, codes = frame[:, by_type["category"]], frame[:, by_type["code"] + doubtful]
     parts: list[Part] = [fit_categories(categories, codes)] if categories.width or codes.width else []
     worded = by_type["text"] + by_type["url"]
     for names_of_type, fit, model, alike in (

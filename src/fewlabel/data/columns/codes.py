@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.columns.cells import sample_cells, without_missing
+from fewlabel.data.columns.ids import is_quantity
 from fewlabel.data.columns.names import name_words
 
 HEAD_ROWS = 50
 _CODE_NAME = re.compile(
-    r"(?:.* )?(?:zip|postal|plz|postleitzahl|cep|sku|upc|ean|gtin|isbn|fips|naics|mcc|icd)(?: ?\d+)?"
+    r"(?:.* )?(?:zip|postal|plz|postleitzahl|cep|sku|upc|ean|gtin|isbn|fips|naics|mcc|icd|version)(?: ?\d+)?"
     r"|(?:.* )?(?<!of )(?:zip|post|postal|pin|bar)?code|(?:code|c[oó]digo) .*"
 )
 _REFERENCE_NAME = re.compile(r".+ id|(?:part|product|item|article|model|store|shop|branch) (?:number|no|nr)")
@@ -37,14 +38,31 @@ class CodePart:
 
 
 def holds_codes(cells: pl.Series) -> bool:
-    """By the column's name or, for digits, by leading zeros or by a few scattered values of one length."""
+    """By the column's name, or by the leading zeros of values that repeat."""
     if not (cells.dtype == pl.String or cells.dtype.is_numeric()):
         return False
     name = " ".join(name_words(cells.name))
     if _CODE_NAME.fullmatch(name) or _REFERENCE_NAME.fullmatch(name):
         sample = sample_cells(cells)
-        spelled = sample.str.contains(r"^(?:\d+\.0|[\w/ -]{0,20}|\p{L}[\w.]{0,11})$").all()
+        spelled = sample.str.contains(r"^(?:\d+\.0|[\w/ -]{0,20}|\w{1,4}(?:\.\w{1,3})+)$").all()
         return spelled and 2 * sample.str.contains(r"\d").sum() > len(sample) and sample.n_unique() > 2
+    digits = _repeated_digits(cells)
+    if digits is None or not (digits.str.starts_with("0").any() or len(digits[0]) > 18):
+        return False
+    return not digits.str.contains(r"^(?:[01]\d|2[0-3])[0-5]\d$").all()  # Times such as 0930.
+
+
+def may_hold_codes(cells: pl.Series) -> bool:
+    """A few scattered numbers of one length could be postal codes, or salaries. They are read as both."""
+    if (digits := _repeated_digits(cells)) is None or not 4 < len(digits[0]) < 19 or is_quantity(cells.name):
+        return False
+    gaps = np.diff(np.sort(digits.unique().cast(pl.Int64).to_numpy()))
+    scattered = len(gaps) >= 4 and np.gcd.reduce(gaps) == 1 and np.median(gaps) > 20
+    return bool(scattered and 4 * len(gaps) < len(digits))
+
+
+def _repeated_digits(cells: pl.Series) -> pl.Series | None:
+    """A sample of the cells, if all have the same number of digits, at least four, and most repeat."""
     # Wide tables have many columns, and a few cells rule out nearly all of them.
     head = (str(cell).removesuffix(".0") for cell in cells.head(HEAD_ROWS).to_list() if cell and cell == cell)
     if (
@@ -52,16 +70,10 @@ def holds_codes(cells: pl.Series) -> bool:
         or len(first) < 4
         or any(len(own) != len(first) for own in head)
     ):
-        return False
+        return None
     sample = sample_cells(cells).str.strip_suffix(".0")
-    if not sample.str.contains(rf"^[0-9]{{{len(first)}}}$").all() or 2 * sample.n_unique() > len(sample):
-        return False
-    if len(first) > 18 or sample.str.starts_with("0").any():
-        return len(first) > 4 or not sample.str.contains(r"^(?:[01]\d|2[0-3])[0-5]\d$").all()  # Not 0930.
-    values = np.sort(sample.unique().cast(pl.Int64).to_numpy())
-    scattered = len(values) > 4 and np.gcd.reduce(np.diff(values)) == 1 and np.median(np.diff(values)) > 20
-    dates = sample.str.contains(r"^(?:19|20)\d\d(?:0\d|1[0-2])|^1\d{9}").all()
-    return bool(len(first) > 4 and scattered and 4 * len(values) <= len(sample) and not dates)
+    even = sample.str.contains(rf"^[0-9]{{{len(first)}}}$").all()
+    return sample if even and 2 * sample.n_unique() <= len(sample) else None
 
 
 def code_parts(cells: pl.Series) -> list[CodePart]:

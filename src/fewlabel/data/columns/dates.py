@@ -12,10 +12,12 @@ from fewlabel.errors import InputError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
-# The parser makes a date of almost anything, so a cell must first show a day, a month and a year.
+# The parser makes a date of almost anything, so a cell must first show a month and a year.
 _DATE = (
     r"(?i)^(?:[a-z]{3,9},? )?(?:\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{4}"
     r"|\d{1,2}/\d{1,2}/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    rf"|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])/(?:19|20)\d\d|{_MONTH}[- ]\d{{4}}"
+    r"|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일]|\d\d?[a-z]{3}(?:19|20)\d\d"
     rf"|{_DAY}\.?[- ]{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})"
     r"(?:[T, ]+\d{1,2}:\d\d.{0,25})?$"
 )
@@ -93,6 +95,7 @@ def parse_dates(cells: pl.Series, day_first: bool | None, pivot: int = USUAL_PIV
     if text.str.contains(r"^\d{4}-\d\d-\d\d").all():
         with suppress(pl.exceptions.PolarsError):
             return text.str.to_datetime(time_unit="us", time_zone="UTC").dt.replace_time_zone(None)
+    text = text.str.replace(r"^(\d+)[年년] ?(\d+)[月월] ?(\d+)[日일]", "$1-$2-$3")
     counted = _from_numbers(text)
     spellings = text.filter(counted.is_null()).drop_nulls().unique()
     reader = parser.parser(_Calendar(pivot))

@@ -8,7 +8,7 @@ from fewlabel.data.columns.names import name_words
 
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid|key|index|idx)|id[\W_].*|row[\W_]?(id|no|num|number)?|no\.?|nr|#"
-    r"|unnamed: \d+|column \d+|__index_level_\d+__)|.*[a-z](Id|ID)"
+    r"|unnamed: \d+|column 1|__index_level_\d+__)|.*[a-z](Id|ID)"
 )
 _MEASURE_NAME = re.compile(r"(?i).+[\W_]index")  # As in "body mass index".
 _SERIAL_WORDS = {"number", "no", "nr", "num", "nummer", "serial", "seq", "sequence", "ref", "reference"}
@@ -23,7 +23,20 @@ _NUMBERED_THINGS = {
     "transaction",
     "claim",
 }
-_QUANTITIES = {"time", "timestamp", "ts", "epoch", "date", "year", "age", "income", "salary", "price", "cost"}
+_QUANTITIES = {"tuition", "fee", "limit", "balance", "budget", "odometer", "mileage", "distance", "views"}
+_QUANTITIES |= {
+    "time",
+    "timestamp",
+    "ts",
+    "epoch",
+    "date",
+    "year",
+    "age",
+    "income",
+    "salary",
+    "price",
+    "cost",
+}
 _QUANTITIES |= {
     "amount",
     "total",
@@ -40,6 +53,10 @@ _QUANTITIES |= {
 
 def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(name.strip())) and not _MEASURE_NAME.fullmatch(name.strip())
+
+
+def is_quantity(name: str) -> bool:
+    return bool(_QUANTITIES & set(name_words(name)))
 
 
 def numbered_columns(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
@@ -69,9 +86,7 @@ def _is_serial(column: np.ndarray, name: str) -> bool:
     if words[-1] in _SERIAL_WORDS or (len(words) == 1 and words[0] in _NUMBERED_THINGS):
         return len(column) >= 8
     steps = np.diff(column) * np.sign(column[-1] - column[0])
-    if len(column) < 20 or (steps < 0).mean() > 0.05 or _QUANTITIES & set(words):
+    if len(column) < 20 or (steps < 0).mean() > 0.05 or is_quantity(name):
         return False
-    # A file may be sorted by a measurement too, but measurements thin out towards their extremes.
-    tail = max(5, len(steps) // 10)
-    thins_out = max(np.median(steps[:tail]), np.median(steps[-tail:])) > 2.5 * np.median(steps)
-    return bool(not thins_out or np.ptp(column) < 0.2 * np.abs(column).min())
+    # A file may be sorted by a measurement too, but that spans a wide range, in uneven steps.
+    return bool(np.ptp(column) < 0.5 * np.abs(column).min() or steps.std() < 0.7 * steps.mean())

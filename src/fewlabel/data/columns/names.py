@@ -53,7 +53,7 @@ def find_columns(wanted: Sequence[str], columns: Sequence[str], where: str) -> l
         shown = ", ".join(f"{column!r:.40}" for column in columns[:8]) + (", ..." if len(columns) > 8 else "")
         hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
         if columns and all(re.fullmatch(r"column \d+", column) for column in columns):
-            hint = f"It has no header, so its columns are {shown}. If it has one, add --header."
+            hint = f"It was read without a header, so its columns are {shown}."
         raise InputError(f"There is no column {name!r} in {where}. {hint}")
     return [column for column in found if column is not None]
 

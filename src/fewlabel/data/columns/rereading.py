@@ -16,7 +16,7 @@ from fewlabel.data.features import Oddity
 from fewlabel.errors import InputError
 
 _MAYBE_THOUSANDS = re.compile(r"-?\d+|-?[1-9]\d{0,2}\.\d{3}")
-MOST_WITNESSES = 50
+MOST_WITNESSES, FEW_ROWS = 50, 10
 
 
 def reread_columns(
@@ -38,12 +38,14 @@ def reread_columns(
         cells, odd = frame[reading.name], None
         if reading.type not in NUMBER_TYPES:
             cells, odd = parse_cells(cells, reading)
-        elif reading.name in plain and reading.unit != "%" and reading.name not in doubtful:
+        elif reading.name in plain and not reading.unit and reading.name not in doubtful:
             cells = plain[reading.name]
         else:
             parsed = _numbers(cells, reading, sizes.get(reading.name, 0), file_has_decimal_commas)
             cells, odd = parsed.values, unread_cells(parsed.values, parsed.unread, "numbers")
         columns.append(cells)
+        if not cells.count():
+            odd = Oddity(reading.name, "blank", len(cells), "")
         oddities += [odd] if odd else []
     return pl.DataFrame(columns), oddities
 
@@ -76,6 +78,11 @@ def _numbers(
     if {parsed.unit, reading.unit} == {"%", ""}:  # A spreadsheet shows 0.12 as 12%.
         scaled = parsed.values * (100 if reading.unit else 0.01)
         return replace(parsed, values=min(parsed.values, scaled, key=lambda own: _gap(own, size)))
+    if not parsed.unit and parsed.values.count() >= FEW_ROWS and _gap(parsed.values, size) > 2.5:
+        raise InputError(
+            f"Column {cells.name!r} has no unit, and its numbers are far from the fitted ones, which were in "
+            f"{reading.unit}. Write the unit in its cells."
+        )
     if not parsed.unit or (units.factor(parsed.unit, wanted) if wanted else units.is_currency(parsed.unit)):
         return parsed
     fitted = f"in {wanted}" if wanted else "without a unit"

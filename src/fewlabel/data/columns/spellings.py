@@ -19,6 +19,13 @@ def case_folds(counts: Mapping[str, int]) -> dict[str, str]:
     cased = {folded for folded, own in codes.items() if folded not in _EVERYDAY and not _is_slip(own, counts)}
     # Where A and a differ, so do F and f.
     cased |= {folded for folded, own in codes.items() if cased and not _is_slip(own, counts)}
+    # Sloppy typing shows all over a column. One word in two forms, both common, is two words: Polish, polish.
+    if len(several) == 1 < len(groups):
+        cased |= {
+            key
+            for key, (a, b, *_) in several.items()
+            if key not in _EVERYDAY | {"yes", "true", "false"} and 2 * counts[b] >= max(counts[a], 10)
+        }
     return {own: own if folded in cased else folded for folded, group in groups.items() for own in group}
 
 

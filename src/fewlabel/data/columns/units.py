@@ -59,5 +59,8 @@ def unit_in_name(name: str) -> str:
 
 
 def _plain(unit: str) -> str:
+    # Case tells megabits from megabytes, and milli from mega.
+    if re.fullmatch(r"[KkMGT]b|mM|M[gmsW]|°.", unit) or (len(unit) <= 2 and unit.lower() not in _KNOWN):
+        return unit
     unit = CURRENCIES.get(unit.lower(), unit.lower())
     return unit[:-1] if unit not in _KNOWN and unit.endswith("s") and unit[:-1] in _KNOWN else unit

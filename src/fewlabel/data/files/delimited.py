@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 
 import clevercsv
 import numpy as np
@@ -74,7 +75,13 @@ def _has_decimal_commas(sample: str) -> bool:
 
 
 def _parse(data: bytes, separator: str, path: Path) -> pl.DataFrame:
-    width = max(width for _, width in islice(_widths(data, separator), 4 * HEAD_ROWS))
+    head = list(islice(_widths(data, separator), 4 * HEAD_ROWS))
+    width = max(own for _, own in head)
+    # A blank extra cell is harmless, unless it comes of an unquoted sentence: good, cheap,
+    if width > (usual := head[0][1]) == median_low(own for _, own in head):
+        for start in (start for start, own in head if own > usual > 1):
+            if re.match(rb'[^"#\n]*\w, \w[^"\n]*,\r?\n', data[start : start + SAMPLE_LINE_BYTES]):
+                raise _overfull(data, start, separator, path)
     check_limit(width, MAX_COLUMNS, f"columns in {path.name}")
     schema = {f"column {i + 1}": pl.String for i in range(width)}
     try:
@@ -83,9 +90,13 @@ def _parse(data: bytes, separator: str, path: Path) -> pl.DataFrame:
         )
     except pl.exceptions.PolarsError:
         for start in (start for start, own in _widths(data, separator) if own > width):
-            line = data.count(b"\n", 0, start) + 1
-            raise InputError(too_many_cells(f"{path.name}, line {line}", separator)) from None
+            raise _overfull(data, start, separator, path) from None
         raise
+
+
+def _overfull(data: bytes, start: int, separator: str, path: Path) -> InputError:
+    line = data.count(b"\n", 0, start) + 1
+    return InputError(too_many_cells(f"{path.name}, line {line}", separator))
 
 
 def _widths(data: bytes, separator: str) -> Iterator[tuple[int, int]]:

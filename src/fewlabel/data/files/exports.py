@@ -5,6 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from fewlabel.data.files.table import Table, is_blank
+from fewlabel.data.label_lists import choices
+from fewlabel.errors import InputError
+
 LABEL_STUDIO = ("annotation_id", "annotator", "lead_time", "created_at", "updated_at", "agreement", "history")
 PRODIGY = ("answer", "accept", "options", "score", "priority", "config", "spans", "tokens", "flagged", "meta")
 PRODIGY_OWN = ("_input_hash", "_task_hash", "_view_id", "_timestamp", "_session_id", "_annotator_id")
@@ -20,19 +24,43 @@ def bookkeeping(names: Sequence[str]) -> list[str]:
         return [name for name in names if name in LABEL_STUDIO]
     if _from_prodigy(names):
         return [name for name in names if name in (*PRODIGY, *PRODIGY_OWN, "label")]
-    return ["Comments"] if {"id", "label", "Comments"} <= set(names) else []
+    return ["Comments"] if {"id", "Comments"} <= set(names) and {"label", "cats"} & set(names) else []
 
 
-def label_column(names: Sequence[str], table_columns: Sequence[str] = ()) -> str | None:
-    """Where the tool put the labels. Label Studio takes the name from the project's own form."""
+def label_column(
+    file: Table, uploaded: Sequence[str] = (), named: str | None = None, asked: bool = False
+) -> str | None:
+    """Where the tool put the labels. Label Studio's project names that, beside the `uploaded` columns.
+
+    `named` is the column with the target's name, which the user `asked` for or is only the default.
+    """
+    names = file.columns
     if _from_prodigy(names):
-        return next(name for name in ("accept", "label", "answer") if name in names)
-    if _from_label_studio(names):
-        other = {"id", *LABEL_STUDIO, *table_columns}
-        left = [name for name in names if name not in other and not name.startswith("_data_")]
-        left = [name for name in left if name not in ("text", "image")] if len(left) > 1 else left
-        return left[0] if len(left) == 1 else None
-    return "label" if is_export(names) else None
+        return (
+            named
+            if named not in (None, "label")
+            else next(n for n in ("accept", "label", "answer") if n in names)
+        )
+    if not _from_label_studio(names):
+        return named or next((name for name in ("label", "cats") if name in names and is_export(names)), None)
+    filled = named is not None and not is_blank(file.cells[named]).all()
+    if filled and (asked or f"_data_{named}" in names):
+        return named
+    other = {"id", "text", "image", named, *LABEL_STUDIO, *uploaded}
+    left = [name for name in names if name not in other and not name.startswith("_data_")]
+    if filled or len(left) > 1:
+        left = [name for name in left if _holds_choices(file.cells[name])]
+    if len(left) + filled > 1:
+        shown = ", ".join(map(repr, [named] * filled + left))
+        raise InputError(
+            f"In {file.path.name}, any of {shown} could hold the labels. Name one with --target."
+        )
+    return left[0] if left else named
+
+
+def _holds_choices(cells: pl.Series) -> bool:
+    filled = cells.filter(~is_blank(cells))
+    return 2 * len(filled) > len(cells) and 1 < filled.n_unique() <= max(2, len(filled) / 2)
 
 
 def accepted(cells: pl.DataFrame, labels: pl.Series) -> pl.Series:
@@ -42,6 +70,13 @@ def accepted(cells: pl.DataFrame, labels: pl.Series) -> pl.Series:
     answer = cells["answer"]
     if labels.name == "answer":
         return labels.replace("ignore", None)
+    if "options" in cells and labels.dtype.is_integer():  # The options give each number its name.
+        options = (
+            own for row in cells["options"].drop_nulls().to_list() for own in row if isinstance(own, dict)
+        )
+        labels = labels.cast(pl.String).replace(
+            {str(own["id"]): own["text"] for own in options if own.get("text")}
+        )
     # With one label on offer, a rejection says the other class. With more, it says only what a row is not.
     binary = labels.name == "label" and labels.drop_nulls().n_unique() == 1
     rejected = "not " + labels.cast(pl.String) if binary else None
@@ -55,8 +90,8 @@ def flat_records(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield record
         return
     for annotation in [own for own in record["annotations"] if not own.get("was_cancelled")] or [{}]:
-        results = [own for own in annotation.get("result", []) if "choices" in own.get("value", {})]
-        labels = {own["from_name"]: own["value"]["choices"] for own in results}
+        results = [own for own in annotation.get("result") or [] if "from_name" in own]
+        labels = {own["from_name"]: items for own in results if (items := choices(own.get("value") or {}))}
         about = {"annotation_id": annotation.get("id"), "lead_time": annotation.get("lead_time")}
         yield {"id": record.get("id"), **record["data"], **labels, **about}
 

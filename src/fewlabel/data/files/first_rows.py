@@ -1,25 +1,26 @@
-"""What the first rows of a grid show: which are titles, which name the columns, and where the data starts.
-
-A cell is judged against the column below it. A word above numbers is a name; a number above numbers, or a
-value that recurs, is data.
-"""
+"""Which of a grid's first rows are titles, which name the columns, and where the data starts."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import median_low
 
 import numpy as np
 
 from fewlabel.data.columns.cells import MISSING
-from fewlabel.data.columns.names import match_columns, name_key
+from fewlabel.data.columns.names import match_columns, name_words
+from fewlabel.data.files.cell_votes import Column, Votes, letters
 from fewlabel.data.files.table import Table
 from fewlabel.errors import InputError
 
 STUDIED_ROWS, STUDIED_COLUMNS = 200, 200
 MOST_TITLES, MOST_HEADER_ROWS = 50, 4
-PROSE_WORDS = 4
+# Cells that only a header holds: Qualtrics' and SurveyMonkey's own, the names of types, and rules.
+_SURVEY_CELL = re.compile(r'\{"ImportId".*|(?:Open-Ended )?Response')
+_TYPE_OR_RULE = re.compile(
+    r"(?i)<?(?:str(?:ing)?|text|(?:var)?char|chr|int(?:eger)?|float|double|dbl|num(?:ber|eric)?|bool(?:ean)?"
+    r"|date(?:time)?|categor(?:y|ical)|object|factor|discrete|continuous)[\d()]*>?|[-=:+ ]{2,}"
+)
 
 
 @dataclass(frozen=True)
@@ -28,24 +29,6 @@ class Header:
 
     names: int | None
     data: int
-
-
-@dataclass(frozen=True)
-class Votes:
-    """A row's cells that are words above numbers, short above prose, numbers above numbers, or recur."""
-
-    words: int
-    short: int
-    numbers: int
-    recurring: int
-
-    @property
-    def for_names(self) -> int:
-        return self.words + self.short
-
-    @property
-    def for_data(self) -> int:
-        return self.numbers + self.recurring
 
 
 class FirstRows:
@@ -61,7 +44,7 @@ class FirstRows:
         self.rows = _without_repeats(self.rows)
         self.widths = [len(row) - row.count("") for row in self.rows]
         self.columns = [
-            _Column([row[place] for row in self.rows])
+            Column([row[place] for row in self.rows])
             for place in range(min(grid.cells.width, STUDIED_COLUMNS))
         ]
 
@@ -117,7 +100,9 @@ class FirstRows:
             return set_apart or fuller or votes.words > 0 or row - top <= 2
         # Headings of groups repeat, and names do not.
         more_names = votes.words > self.votes(top).words or self._distinct(top) < self.widths[top]
-        return (votes.words > 0 and more_names) or (set_apart and fuller)
+        return (votes.words > 0 and more_names) or (
+            set_apart and (fuller or (not top and row == 1 and votes.short > 0))
+        )
 
     def _holds_names(self, row: int) -> bool:
         if self._is_named(row) or row == len(self.rows) - 1:
@@ -125,11 +110,13 @@ class FirstRows:
         votes = self.votes(row)
         if self._is_data(row):
             return False
-        if votes.numbers and self._counts_up(row):
+        if self._counts_up(row):
             return True
-        if votes.for_data and not votes.for_names:
+        if not votes.for_names and 2 * votes.for_data >= min(self.widths[row], len(self.columns)):
             return False
-        if votes.for_names and votes.for_names >= votes.for_data:
+        if votes.for_data > 3 * votes.novel > 0 and not votes.words + votes.short:
+            return False
+        if votes.for_names and votes.for_names + 2 * votes.words + votes.short >= votes.for_data:
             return True
         if votes.for_data or self._has_prose(row) or (row and not self._follows_gap(row)):
             line = self.grid.lines[row]
@@ -141,7 +128,9 @@ class FirstRows:
 
     def _counts_up(self, row: int) -> bool:
         """Whether the row's numbers name columns, as years, wavelengths and pandas' 0, 1, 2 do."""
-        places = [i for i, column in enumerate(self.columns) if column.is_numeric and column.fits(row)]
+        places = [i for i, column in enumerate(self.columns) if column.fits_numbers(row)]
+        if not places:
+            return False
         table = np.array([[_order(cells[i]) for i in places] for cells in self.rows[row : row + 20]])
         own, below, steps = table[0], table[1:], np.diff(table, axis=1)
         rising = np.asarray((steps > 0).all(axis=1))
@@ -151,62 +140,54 @@ class FirstRows:
             return False
         beyond = (own < np.fmin.reduce(below)) | (own > np.fmax.reduce(below))
         whole_above_fractions = (own % 1 == 0).all() and (below % 1 > 0).mean() > 0.5
-        unlike = whole_above_fractions or beyond.mean() >= 0.5 or len(places) >= 8
+        years = counting and own[0] > 0 and len(places) > 1
+        unlike = years or whole_above_fractions or beyond.mean() >= 0.5 or len(places) >= 8
         return bool(unlike and (rising[1:].mean() < 0.9 or whole_above_fractions))
 
     def data_start(self, names: int) -> int:
         """Past the rows of questions, units, types or sub-headings that follow the names."""
         following = range(names + 1, min(names + MOST_HEADER_ROWS, len(self.rows) - 1))
-        # Qualtrics ends its header with a row of these.
-        start = max((row for row in following if '{"ImportId"' in "".join(self.rows[row])), default=names) + 1
+        start = max(filter(self._is_survey_header, following), default=names) + 1
         while start in following and self._continues_header(start, names):
             start += 1
         return start
 
+    def _is_survey_header(self, row: int) -> bool:
+        cells = (own.cells[row] for own in self.columns if own.vote(row) != "recurring")
+        return any(map(_SURVEY_CELL.fullmatch, cells)) and not self.votes(row).numbers
+
     def _continues_header(self, row: int, names: int) -> bool:
-        votes = self.votes(row)
-        pairs = [
-            (cell, name)
-            for cell, name in zip(self.rows[row], self.rows[names], strict=True)
-            if cell.lower() not in MISSING
-        ]
-        repeats = sum(name_key(cell) == name_key(name) for cell, name in pairs)
-        if repeats == len(pairs):
-            return bool(pairs) or set(self.rows[row]) == {"", "-"}  # Dashes stand for no unit.
-        if votes.for_data or not (votes.words or (repeats and votes.short) or 2 * repeats >= len(pairs) > 2):
+        votes, cells = self.votes(row), [cell for cell in self.rows[row] if cell]
+        if set(self.rows[row]) == {"", "-"} or (len(cells) > 1 and all(map(_TYPE_OR_RULE.fullmatch, cells))):
+            return not votes.recurring
+        if votes.for_data or not votes.for_names:
             return False
-        if repeats or votes.for_names > 1 or votes.words == len(pairs) or not all(name for _, name in pairs):
+        judged = list(zip(self.rows[row], self.rows[names], self.columns, strict=False))
+        odd = [(cell, name) for cell, name, column in judged if column.vote(row)]
+        filled = sum(cell.lower() not in MISSING for cell, _, _ in judged)
+        if votes.words > 1 or votes.words == filled or any(cell.endswith("?") for cell, _ in odd):
             return True
+        echoes = sum(_echoes(cell, name) for cell, name, _ in judged)
+        if (any(_echoes(*pair) for pair in odd) and (votes.words or echoes > 1)) or (votes.words and echoes):
+            return True
+        # A stray word, a short text or a rare value is likelier in a row with blanks, like unlabelled ones.
+        wordy = votes.for_names > 1 and all(" " in cell or cell.istitle() for cell, _ in odd)
+        if len(cells) < self.widths[names] or not (votes.words or wordy):
+            return False
         first, last = self.grid.lines[[names, row]]
         raise InputError(
-            f"{self.grid.place(row)} has a word above a column of numbers, so it could be data or more of "
-            f"the header. Say which with --header {first} or --header {first}-{last}."
+            f"{self.grid.place(row)} is unlike the rows below it, so it could be data or more of the header. "
+            f"Say which with --header {first} or --header {first}-{last}."
         )
 
     def votes(self, row: int) -> Votes:
-        words = short = numbers = recurring = 0
-        for column, cell in zip(self.columns, self.rows[row], strict=False):
-            if cell.lower() in MISSING:
-                continue
-            if column.is_numeric and column.fits(row):
-                numbers += 1
-            elif column.recurs(row):
-                recurring += 1
-            elif column.is_numeric:
-                words += 1
-            elif column.is_prose and len(cell.split()) <= 2:
-                short += 1
-        return Votes(words, short, numbers, recurring)
+        return Votes.of(self.columns, row)
 
     def _is_data(self, row: int) -> bool:
         return any(self.is_known(cell) for cell in self.rows[row][:5] if cell)
 
     def _has_prose(self, row: int) -> bool:
-        """Whether a cell reads like the sentences below it, and not like the question that they answer."""
-        return any(
-            column.is_prose and len(cell.split()) >= PROSE_WORDS and not cell.endswith(("?", ":"))
-            for column, cell in zip(self.columns, self.rows[row], strict=False)
-        )
+        return any(column.fits_prose(row) for column in self.columns)
 
     def _distinct(self, row: int) -> int:
         return len(set(self.rows[row]) - {""})
@@ -221,47 +202,16 @@ class FirstRows:
         return bool(row and gaps[0] and not spans and not gaps[1:].any())
 
 
-@dataclass(frozen=True)
-class _Column:
-    cells: list[str]
-
-    @cached_property
-    def body(self) -> list[str]:
-        """The later cells, which lie below any header."""
-        filled = [cell for cell in self.cells[1:] if cell.lower() not in MISSING]
-        return filled[len(filled) // 2 :]
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        """Numbers, dates and short codes."""
-        return sum(_letters(cell) is not None for cell in self.body) >= 0.8 * len(self.body) > 0
-
-    @cached_property
-    def is_prose(self) -> bool:
-        return sum(len(cell.split()) > 2 for cell in self.body) >= 0.9 * len(self.body) > 0
-
-    def fits(self, row: int) -> bool:
-        """Whether the cell is written as those below are: 12 kg above 7 kg, but not x1 above 7."""
-        letters = _letters(self.cells[row])
-        return letters in ("", "e") or (bool(letters) and letters in map(_letters, self.cells[row + 1 :]))
-
-    def recurs(self, row: int) -> bool:
-        return self.cells[row] in self.cells[row + 1 :]
+def _echoes(cell: str, name: str) -> bool:
+    """As "Start Date" and "The start date" do for StartDate."""
+    return bool(name_words(name)) and set(name_words(name)) <= set(name_words(cell))
 
 
 def _without_repeats(rows: list[list[str]]) -> list[list[str]]:
     """Up to where a first row without digits comes again, in a table that has some."""
-    digits = [any(_letters(cell) == "" for cell in row[:STUDIED_COLUMNS]) for row in rows]
+    digits = [any(letters(cell) == "" for cell in row[:STUDIED_COLUMNS]) for row in rows]
     again = rows.index(rows[0], 1) if rows[0] in rows[1:] else 0
     return rows[:again] if again > 2 and not digits[0] and all(digits[1:again]) else rows
-
-
-def _letters(cell: str) -> str | None:
-    """The few letters of a cell with digits; None for any other cell."""
-    if len(cell) > 40 or not re.search(r"\d", cell) or re.search(r"\.[a-zA-Z]{3,4}$", cell):
-        return None
-    letters = re.sub(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[ap]m\b|[\W\d_]", "", cell)
-    return letters.lower() if len(letters) <= 5 else None
 
 
 def _order(cell: str) -> float:

@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.ids import is_id_name
 from fewlabel.data.columns.names import match_columns, name_key, safe_name
 from fewlabel.data.columns.units import is_unit, unit_in_name
 from fewlabel.data.files.delimited import too_many_cells
 from fewlabel.data.files.first_rows import FirstRows, Header
+from fewlabel.data.files.ids import counts_rows
 from fewlabel.data.files.other_rows import without_blank_rows, without_footers, without_repeated_header
 from fewlabel.data.files.sources import NO_HEADER
 from fewlabel.data.files.table import Table, is_blank
@@ -54,8 +56,20 @@ def with_header(grid: Table, header: Header, expected: Sequence[str] = ()) -> Ta
         return without_footers(_named(table, [None] * table.cells.width, headed=False))
     if header.data > top + 1:
         table = table.noting(f"read {grid.unit}s {lines[top]} to {lines[header.data - 1]} as the header.")
-    table = without_repeated_header(table, grid.cells.row(top))
-    table = _named(table, _names(grid, top, header.data, expected), headed=True)
+    table, names = (
+        without_repeated_header(table, grid.cells.row(top)),
+        _names(grid, top, header.data, expected),
+    )
+    # R writes no name above its row numbers, not even a blank one.
+    short = table.unit == "line" and names[0] and not names[-1] and not is_blank(table.cells[:, -1]).all()
+    if (
+        short
+        and len(str(names[0])) > 1
+        and not is_id_name(str(names[0]))
+        and counts_rows(table.cells.to_series())
+    ):
+        names = [None, *names[:-1]]
+    table = _named(table, names, headed=True)
     below = (
         zip(table.cells.columns, grid.cells.row(header.data - 1), strict=False)
         if header.data > top + 1

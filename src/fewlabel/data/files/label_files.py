@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.images import look_like_images
 from fewlabel.data.columns.names import find_columns, match_columns
 from fewlabel.data.files import exports, sheets
 from fewlabel.data.files.ids import id_keys, positions
 from fewlabel.data.files.label_rows import table_rows
 from fewlabel.data.files.read import read_table
+from fewlabel.data.files.same_cells import file_names
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Table
 from fewlabel.data.files.targets import column_labels
@@ -98,17 +100,26 @@ def _columns(file: Table, given: str | None, table: Table) -> tuple[str | None, 
     if is_sheet and not (given and target):  # A sheet from before the target had a name.
         target = match_columns([sheets.target_name(table, None)], names)[0]
     elif exports.is_export(names):
-        tools = exports.label_column(names, content)
-        target = tools if target is None or (tools, target) == ("accept", "label") else target
-        id_name = id_name or match_columns(["id"], names)[0]
+        target = exports.label_column(file, table.columns, target, given is not None)
     elif len(names) == 2 and (target or not given or names == ["column 1", "column 2"]):
         # One column tells the row, by its id or by its cells, and the other is the label.
         others = [name for name in names if name != target]
         shared = [name for name, own in zip(others, match_columns(others, content), strict=True) if own]
         key = id_name or (shared[0] if shared else max(others, key=lambda name: _ids_in(file, name, table)))
-        holds_ids = not shared and (" " not in str(file.cells[key][0]) or _ids_in(file, key, table))
-        id_name, target = id_name or (key if holds_ids else None), next(name for name in names if name != key)
-    return id_name if table.id else None, find_columns([target or given or "label"], names, file.path.name)[0]
+        describes = " " in str(file.cells[key][0]) or _holds_paths(file.cells[key])
+        holds_ids = not describes or table.is_image_folder or _ids_in(file, key, table)
+        id_name, target = (
+            id_name or (key if holds_ids and not shared else None),
+            next(n for n in names if n != key),
+        )
+    target = find_columns([target or given or "label"], names, file.path.name)[0]
+    if table.is_image_folder:
+        id_name = next((own.name for own in file.cells if _holds_paths(own)), id_name)
+    return id_name if table.id else None, target
+
+
+def _holds_paths(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and look_like_images(file_names(cells.head(100).str.tail(1000)))
 
 
 def _ids_in(file: Table, name: str, table: Table) -> int:

@@ -127,10 +127,17 @@ def _with_target(table: Table, sources: Sources, may_be_new: bool) -> Table:
         return table
     target, names = sources.target or table.target, table.columns
     if target is None:
-        found = exports.label_column(names) or (match_columns(["label"], names)[0] if may_be_new else None)
+        found = match_columns(["label"], names)[0]
+        found = (
+            exports.label_column(table, (), found)
+            if exports.is_export(names)
+            else found
+            if may_be_new
+            else None
+        )
         return replace(table, target=None if found and holds_names(table.cells[found]) else found)
-    if target == "label" and exports.label_column(names) == "accept":  # Prodigy's name for it.
-        target = "accept"
+    if target == "label" and exports.is_export(names):
+        target = exports.label_column(table, (), match_columns([target], names)[0], asked=True) or target
     # A new target that is nearly the name of a column is more likely a slip.
     if not sources.labels and (not may_be_new or get_close_matches(target, names, cutoff=0.75)):
         find_columns([target], names, table.path.name)

@@ -1,5 +1,6 @@
 """Rows among or below the data that are not data: blanks, a header said again, totals and footnotes."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -11,10 +12,12 @@ from fewlabel.data.columns.numbers import parse_numbers
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.errors import InputError
 
-MOST_FOOTERS, MOST_SUBTOTALS = 10, 100
+MOST_FOOTERS, MOST_SUBTOTALS, FEW_VALUES = 10, 100, 5
+_NOTE = re.compile(r"(?i)\*+ ?\w.*|(?:sources?|notes?|quelle) ?:.*")
+_ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
 _SUMMARY = (
     r"(?i)^\W*(?:(?:grand |sub-? ?)?tota(?:le?s?|al|lt)|sum(?:me|a|ma|s)?|somme|gesamt\w*"
-    r"|итого|合計|合计|总计|average|avg|mean)\W*$"
+    r"|итого|合計|合计|总计|average|avg|mean|all|overall)(?: ?\(.*\))?\W*$"
 )
 
 
@@ -38,7 +41,11 @@ def without_repeated_header(table: Table, header: Sequence[str | None]) -> Table
     for column, name in named:
         if len(rows):
             rows = rows[column.gather(rows).str.strip_chars('\ufeff"').eq_missing(name).to_numpy()]
-    return _without(table, rows, "the header again")
+    # A row of data may match too, as vip,urgent does, but then those are ordinary values of their columns.
+    alone = [column for column, name in named[:20] if len(rows) and (column == name).sum() <= len(rows)]
+    rare = len(alone) == len(named[:20]) and 10 * len(rows) <= len(table)
+    alien = rare or any(column.n_unique() > FEW_VALUES for column in alone)
+    return _without(table, rows, "the header again") if alien else table
 
 
 def without_footers(table: Table) -> Table:
@@ -53,7 +60,7 @@ def without_footers(table: Table) -> Table:
     rows = found.arg_true().filter(marked.is_unique() | marked.str.contains("(?i)sub")).to_list()
     numbers = cache(lambda place: parse_numbers(table.cells[:, place], table.dialect.decimal_comma).values)
     for row in sorted({*rows[:MOST_SUBTOTALS], end - 1}):
-        if row >= 2 and _sums_up(table, row, totals, numbers):
+        if (row >= 2 or (not row and end > 5)) and _sums_up(table, row, totals, numbers):
             totals.append(row)
     return _without(table, np.array(totals, int), "the totals")
 
@@ -70,11 +77,16 @@ def _without(table: Table, rows: np.ndarray, what: str = "") -> Table:
 def _is_footnote(table: Table, row: int) -> bool:
     """Words alone on their line, below a column of numbers or a blank line that ends fuller rows."""
     first, *others = table.cells.row(row)
+    if first and _ROW_COUNT.fullmatch(first.strip()):
+        return True
     if not (first and others) or any(cell and cell.strip() for cell in others):
         return False
     above = table.cells[max(0, row - 200) : row]
     if len(first.split()) > 1 and _holds_numbers(above.to_series()):
         return bool(len(parse_numbers(pl.Series([first])).unread))
+    gaps = np.diff(table.lines[max(0, row - 2 * MOST_FOOTERS) : row + 1]) > 1
+    if _NOTE.fullmatch(first) and gaps.sum() == 1 and gaps[-3:].any():
+        return True
     full = ~np.logical_and.reduce([is_blank(column).to_numpy() for column in above[:, 1:20]])
     last = row - len(full) + int(np.flatnonzero(full).max(initial=-1))
     gaps = np.diff(table.lines[max(0, last - 5) : last + 2]) > 1
@@ -90,21 +102,30 @@ def _sums_up(table: Table, row: int, totals: list[int], numbers: Callable[[int],
     """Whether the row's numbers are the sums or means of all rows above, or of those since the last total."""
     cells = pl.Series(table.cells.row(row)[:1000], dtype=pl.String)
     start = int(is_blank(cells).arg_min() or 0)
-    above, named = table.cells[:row, start], bool(cells.str.contains(_SUMMARY)[start])
+    # A total on top sums the rows below it.
+    above, named = (
+        table.cells[:row, start] if row else table.cells[1:, start],
+        bool(cells.str.contains(_SUMMARY)[start]),
+    )
     if named and _holds_numbers(above):  # The word stands where a row has its id.
         return True
     if named and "sub" not in cells[start].lower() and (above == cells[start]).any():
         return False
     if not named and (not start or is_blank(table.cells[:row, 0]).any()):
         return False
-    rows, since = np.setdiff1d(np.arange(row), totals), max(totals, default=-1)
-    mean, matches = cells[start].lower().strip().startswith(("av", "mean")), []
+    rows, since = np.setdiff1d(np.arange(row or len(table)), [*totals, row]), max(totals, default=-1)
+    word, matches = cells[start].lower().strip(), []
+    means = [True] if word.startswith(("av", "mean")) else [False, True] if "all" in word else [False]
     steps = 10.0 ** -cells.str.extract(r"[.,](\d*)\D*$").fill_null("").str.len_chars().cast(int).to_numpy()
     for place in np.flatnonzero(cells.str.contains(r"\d").fill_null(False))[:20].tolist():
         values = numbers(place).to_numpy()
         if values[row] and not np.isnan(values[row]):
             parts = [own[~np.isnan(own)] for own in (values[rows], values[rows[rows > since]])]
-            matches.append(any(_adds_up(own, values[row], steps[place], mean) for own in parts))
+            counts = values[row] == len(rows) and not len(parts[0])
+            matches.append(
+                counts
+                or any(_adds_up(own, values[row], steps[place], mean) for own in parts for mean in means)
+            )
     return (
         2 * sum(matches) >= len(matches) > 0 if named else len(rows) >= 5 and 2 * sum(matches) > len(matches)
     )

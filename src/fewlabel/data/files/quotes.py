@@ -9,6 +9,7 @@ from fewlabel.errors import InputError
 
 # Programs often write these by joining cells, since text rarely holds them. Any quote is then only text.
 RARE_SEPARATORS = "\t|"
+FEW_SPANS = 3
 
 
 def regularly_quoted(data: bytes, separator: str, path: Path) -> bytes:
@@ -16,7 +17,7 @@ def regularly_quoted(data: bytes, separator: str, path: Path) -> bytes:
     text, sign = pl.Series([data]).cast(pl.String), r"\|" if separator == "|" else separator
     cell = rf'(?:"(?:[^"]|"")*"|[^"{sign}\n]*)'
     regular = text.str.contains(rf"\A{cell}(?:(?:{sign}|\r?\n){cell})*\r?\z")[0]
-    if regular and not (separator in RARE_SEPARATORS and _swallow_rows(text, separator)):
+    if regular and not _swallow_rows(text, separator, path):
         return data
 
     def mended(found: re.Match[bytes]) -> bytes:
@@ -36,17 +37,40 @@ def regularly_quoted(data: bytes, separator: str, path: Path) -> bytes:
     return re.sub(rf"(?<![^{sign}\n])(?:{cells})".encode(), mended, data)
 
 
-def _swallow_rows(text: pl.Series, separator: str) -> bool:
-    """Whether some quoted cell runs over lines that are each shaped like a row."""
-    line, cells, quotes = pl.col("line"), pl.col("cells"), pl.col("quotes")
+def _swallow_rows(text: pl.Series, separator: str, path: Path) -> bool:
+    """Whether quoted cells run over lines that are each shaped like a row, and so are no cells at all."""
+    # Stray quotes do not come doubled, as those within a quoted cell do.
+    if (
+        not text.str.contains(rf'(?m)(?:^|[{separator}])"[^"\n]*$')[0]
+        or text.str.contains(r'[^\n,;\t|]""')[0]
+    ):
+        return False
+    line, cells, quotes, row = (pl.col(name) for name in ("line", "cells", "quotes", "row"))
     lines = (
         text.str.split("\n")[0]
         .to_frame("line")
+        .with_row_index("number", 1)
         .filter(line.str.strip_chars(" \r") != "")
-        .select(cells=line.str.count_matches(separator, literal=True), quotes=line.str.count_matches('"'))
+        .with_columns(
+            cells=line.str.count_matches(separator, literal=True), quotes=line.str.count_matches('"')
+        )
         .with_columns(row=((quotes.cum_sum() - quotes) % 2 == 0).cum_sum())
     )
-    usual = lines.filter(pl.col("row").is_unique() & ((quotes == 0) | (pl.col("row") == 1)))["cells"].unique()
-    rows = lines.filter(pl.col("row").is_duplicated()).group_by("row")
-    swallows = cells.is_in(usual.implode()).all() & (cells.sum() > (usual.max() or 0))
-    return rows.agg(swallows)["cells"].any()
+    usual = lines.filter(row.is_unique() & ((quotes == 0) | (row == 1)))["cells"].unique()
+    most = usual.max() or 0
+    shaped = cells.is_in(usual.implode()).all() & (cells.sum() > most)
+    spans = (
+        lines.filter(row.is_duplicated()).group_by("row").agg(pl.len(), pl.col("number").min(), shaped=shaped)
+    )
+    # A file whose writer does quote has other cells of several lines, or many.
+    if spans.is_empty() or not spans["shaped"].all() or (len(spans) > FEW_SPANS and most == 1):
+        return False
+    longer = (spans["len"] > 2).all()
+    if separator in RARE_SEPARATORS and (longer or most != 1):
+        return True
+    if separator in RARE_SEPARATORS or (longer and len(spans) <= FEW_SPANS):
+        raise InputError(
+            f"{path.name}, line {spans['number'].min()!s} opens a quote that runs over lines shaped like "
+            "rows. If it is stray, delete it. If they are one cell, save the table as .xlsx or .jsonl."
+        )
+    return False

@@ -1,5 +1,7 @@
 """Two columns in a form that lets their cells be compared, although another program saved one of them."""
 
+from urllib.parse import unquote
+
 import polars as pl
 
 from fewlabel.data.columns.cells import sample_cells, without_missing
@@ -20,20 +22,28 @@ def comparable(theirs: pl.Series, ours: pl.Series) -> tuple[pl.Series, pl.Series
         elif look_like_images(sample):
             theirs, ours = file_names(theirs), file_names(ours)
         else:
-            theirs, ours = _words(theirs), _words(ours)
+            theirs, ours = plain_words(theirs), plain_words(ours)
     return theirs.fill_null(""), ours.fill_null("")
 
 
 def file_names(paths: pl.Series) -> pl.Series:
-    """Without folders, or the eight characters that Label Studio puts before the name of an upload."""
-    return paths.str.replace(r"/upload/(?:\d+/)?[0-9a-f]{8}-", "/").str.replace(r"^.*(?:[/\\=]|%2F|%5C)", "")
+    """Without folders, and without what Label Studio adds: a prefix, a signature, escapes and underscores."""
+    plain = pl.Series([path and unquote(path) for path in paths], dtype=pl.String)
+    plain = plain.str.replace(r"/upload/(?:\d+/)?[0-9a-f]{8}-", "/").str.replace(r"(\.\w{3,4})\?.*", "$1")
+    return plain.str.replace(r"^.*[/\\=]", "").str.strip_chars().str.replace_all(" ", "_")
+
+
+def plain_words(cells: pl.Series) -> pl.Series:
+    """Without case, punctuation or spacing, unless a cell has nothing else."""
+    text = cells.str.normalize("NFKC").str.to_lowercase()
+    return text.str.replace_all(r"[\p{P}\s]+", " ").str.strip_chars().replace("", None).fill_null(text)
 
 
 def _numbers(theirs: pl.Series, ours: pl.Series) -> tuple[pl.Series, pl.Series]:
     """To the decimals that both show, since a spreadsheet saves what it displays."""
     shown = [cells.str.extract(r"[.,](\d+)\D*$").str.len_chars().max() for cells in (theirs, ours)]
     tiny = any(cells.str.contains(r"\d[eE]-").any() for cells in (theirs, ours))
-    decimals = min((count for count in shown if isinstance(count, int) and not tiny), default=30)
+    decimals = min((count if isinstance(count, int) else 0 for count in shown if not tiny), default=30)
 
     def rounded(cells: pl.Series, numbers: pl.Series) -> pl.Series:
         values = pl.first().round(decimals, "half_away_from_zero") if decimals < 15 else pl.first()
@@ -55,7 +65,3 @@ def _dates(cells: pl.Series) -> pl.Series:
     day, month = pl.min_horizontal(date.day(), date.month()), pl.max_horizontal(date.day(), date.month())
     parts = pl.concat_str(date.strftime("%y %H:%M"), day, month, separator=" ")
     return parse_dates(cells, None).to_frame().select(parts).to_series().fill_null(cells)
-
-
-def _words(cells: pl.Series) -> pl.Series:
-    return cells.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")

@@ -63,9 +63,7 @@ def make_sheet(table: Table, target: str, rows: np.ndarray, random: np.ndarray) 
     blank = pl.Series(target, [None] * len(rows), pl.String)
     chosen = table.cells[rows] if table.stored is None else table.stored.take(rows)
     cells = pl.DataFrame([*chosen[:, ids], blank, *chosen[:, others]])
-    held = [name for name in (*ids, *others) if name in table.cells]
-    # Without ids, a row's key counts the identical rows before it.
-    keys = row_keys(table.cells[rows, held]) if ids else row_keys(table.cells[:, held]).gather(rows)
+    keys = row_keys(table.cells[:, ids or others]).gather(rows)
     return with_columns(
         cells, pl.DataFrame({CHOSEN_BY: np.where(random, "random", "suggested"), ROW_KEY: keys})
     )
@@ -87,14 +85,14 @@ def row_keys(cells: pl.DataFrame) -> pl.Series:
     return hashes.select(pl.format("row-{}-{}", key, key.cum_count().over(key))).to_series()
 
 
-def rows_by_key(sheet: Table, table: Table) -> np.ndarray:
-    """The table's row for each key, or -1. The sheet's own columns record what its keys were made from."""
-    key = match_columns([ROW_KEY], sheet.columns)[0]
+def rows_by_key(sheet: Table, table: Table) -> np.ndarray | None:
+    """The table's row for each key, or -1. A key is made from the id, or else from the sheet's cells."""
+    if (key := match_columns([ROW_KEY], sheet.columns)[0]) is None:
+        return None
     held = [name for name in content(table) if name in table.cells]
     shared = [name for name in match_columns(content(sheet), held) if name]
-    if key is None or not shared:
-        return np.full(len(sheet), -1)
-    return positions(id_keys(sheet.cells[key]), row_keys(table.cells[:, shared]))
+    columns = [name] if (name := own_id(table)) else shared or held
+    return positions(id_keys(sheet.cells[key]), row_keys(table.cells[:, columns]))
 
 
 def were_suggested(table: Table) -> np.ndarray:

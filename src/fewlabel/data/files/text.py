@@ -9,7 +9,8 @@ from fewlabel.data.files.unpack import read_bytes
 from fewlabel.errors import InputError
 
 # Any bytes pass for Windows-1252, but no Western word looks like these: Ïðèâåò, cafÃ©, by³a.
-_GARBLED = r"[À-ÿ][^\x00-\x7f]{3}|Ã[^\x00-\x7fÀ-ÿ]|â€|[a-z][³¹¿£Ÿ][a-z]|[a-z]Ÿ|\x00"
+_GARBLED = r"[À-ÿ][^\x00-\x7f]{3}|Ã[^\x00-\x7fÀ-ÿ]|â€|[a-z][³¹¿£Ÿ][a-z]|[a-z][ŸŽŠ]|\x00"
+_GARBLED += r"|[\u201aƒ†‡\u02c6‰][^\x00-\x7f]|[a-z][ƒ\u02c6‰]|\b[À-ÖØ-Ýß-öø-ýÿ]{2,}\b"
 
 
 def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:

@@ -22,6 +22,9 @@ from fewlabel.data.links.ends import find_ends
 from fewlabel.data.links.names import is_heading, named_ends, weight_column
 from fewlabel.errors import InputError
 
+OTHER_FORMATS = (".adjlist", ".dot", ".gdf", ".gexf", ".gml", ".graphml", ".gv", ".mtx", ".net", ".paj")
+_EXPORT = "Export an edge list, with one link a line."
+
 
 @dataclass(frozen=True, eq=False)
 class EdgeList:
@@ -39,6 +42,8 @@ def read_edges(sources: Sources, ids: pl.Series | None, known: Collection[str] =
     """`ids` are the table's. Without a table, `known` are some ids that other files use."""
     path = sources.edges
     assert path is not None
+    if format_of(path) in OTHER_FORMATS:
+        raise InputError(f"{path.name} is in a graph format that fewlabel does not read. {_EXPORT}")
     if format_of(path) in ARRAYS:
         return EdgeList(matrices.array_edges(read_table(path), ids), kinds=1)
     if format_of(path) in JSON or is_parquet(path):
@@ -53,10 +58,13 @@ def read_edges(sources: Sources, ids: pl.Series | None, known: Collection[str] =
             table, headed = with_header(grid, header), header.names is not None
     if not len(table):
         raise InputError(f"{path.name} has no edges.")
-    ends = find_ends(table, headed, ids, sources.ends)
+    ends = find_ends(
+        table, headed, pl.Series(list(known), dtype=pl.String) if ids is None else ids, sources.ends
+    )
+    _refuse_lists(table, headed, ends)
     others = [name for name in table.columns if name not in ends and not is_blank(table.cells[name]).all()]
     weight = weight_column(others) if headed else _unnamed_weight(table, ends, others)
-    columns = {"source": id_keys(table.cells[ends[0]]), "target": id_keys(table.cells[ends[1]])}
+    columns = {"source": _node_ids(table.cells[ends[0]]), "target": _node_ids(table.cells[ends[1]])}
     if weight:
         columns["weight"] = _weights(table, weight)
     if unused := [name for name in others if name != weight and name != "column 1"]:
@@ -65,6 +73,37 @@ def read_edges(sources: Sources, ids: pl.Series | None, known: Collection[str] =
             f"links {ends[0]!r} to {ends[1]!r}, and did not use {shown}. Weights go in a column 'weight'."
         )
     return EdgeList(replace(table, cells=pl.DataFrame(columns)), ends if headed else ("", ""))
+
+
+def _refuse_lists(table: Table, headed: bool, ends: tuple[str, str]) -> None:
+    """Files that list several links in one line, which would else lose all but the first."""
+    head = table.cells.head(1000)
+    wide, following = (
+        not headed and head.width > 2,
+        head[:, min(head.columns.index(ends[1]) + 1, head.width - 1)],
+    )
+    ragged = (
+        wide
+        and 10 * following.null_count() > len(head)
+        and following.is_in(pl.concat(head[end] for end in ends).implode()).any()
+    )
+    lists = any(
+        head[end].cast(pl.String).str.contains(r"^\[.*,|\w; ?\w").sum() > len(head) / 2 for end in ends
+    )
+    if (
+        ragged
+        or lists
+        or (wide and len(head) <= 3 and head.width > 8)
+        or {"nodes", "directed"} <= set(head.columns)
+    ):
+        raise InputError(f"{table.path.name} has several links in a line. {_EXPORT}")
+
+
+def _node_ids(cells: pl.Series) -> pl.Series:
+    keys = id_keys(cells)
+    if keys.head(100).str.contains(r"^\d\.\d{15,}e\+\d+$").all():  # As NumPy's savetxt writes them.
+        return keys.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+    return keys
 
 
 def _grid(path: Path, encoding: str | None) -> Table:
@@ -90,12 +129,19 @@ def _find_header(grid: Table, ids: pl.Series | None, known: Collection[str]) -> 
     row = first.top()
     # Titles may lie above, but no line that names a node.
     for later, cells in enumerate(first.rows[:HEAD_ROWS]):
-        ends = named_ends([cell for cell in cells if cell][:20])
+        filled = [cell for cell in cells if cell][:20]
+        ends = next(iter(named_ends(filled) + named_ends(filled, loosely=True)), None)
         if ends and later <= row + 3 and all(map(is_heading, ends)) and not _any_node(grid, later, ids):
             return Header(later, first.data_start(later))
     cells, votes = [cell for cell in first.rows[row] if cell], first.votes(row)
     if len(cells) > 1 and not first.rows[row][0]:  # As above the row numbers that pandas writes.
         return Header(row, row + 1)
+    if (
+        cells[:2] == ["0", "1"]
+        and not any(re.search(r"^\d", own[0]) for own in first.rows[row + 1 :])
+        and len(grid) > 2
+    ):
+        return Header(row, row + 1)  # pandas' own names, above nodes that are no numbers.
     if votes.numbers > votes.words or any(re.fullmatch(r"[-+\d.,]+", cell) for cell in cells):
         return Header(None, row)
     if all(map(is_heading, cells)) and not _any_node(grid, row, ids, all):

@@ -6,81 +6,102 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.files.ids import positions
+from fewlabel.data.files.sources import Sources
 from fewlabel.data.links.edge_lists import EdgeList
-from fewlabel.data.links.names import are_one_kind, nouns, words
+from fewlabel.data.links.names import are_one_kind, are_people, nouns, words
 from fewlabel.data.links.row_links import ENDS
 from fewlabel.errors import InputError
 
 
 def other_end(
-    edges: EdgeList, ids: pl.Series | None, row_names: Sequence[str], given: int | None
+    edges: EdgeList, sources: Sources, ids: pl.Series, row_names: Sequence[str], kinds: int | None = None
 ) -> str | None:
-    """The column whose ids are not the rows', or None. `row_names` are what the rows are called."""
-    kinds = given or edges.kinds or _count_kinds(edges, ids)
-    if kinds == 1:
+    """The column whose ids are not the rows', or None. `row_names` are what the rows are called.
+
+    `ids` are the table's or, without a table, those that have labels. `kinds` is what a fit found.
+    """
+    if (sources.kinds or kinds or edges.kinds or _count_kinds(edges, ids if sources.table else None)) == 1:
         return None
-    if edges.kinds == 2 and ids is None:
+    if sources.kinds and sources.ends:
         return "target"
+    values = [edges.table.cells[name].drop_nulls().unique() for name in ENDS]
+    found = [int((positions(own, ids) >= 0).sum()) for own in values]
+    if 2 * min(found) < max(found):
+        if min(found) and not sources.table and not values[0].is_in(values[1].implode()).any():
+            return None  # Both kinds have labels, and no id is in doubt.
+        return ENDS[int(np.argmin(found))]
     for name in row_names:
         if sum(named := [bool(nouns(end) & nouns(name)) for end in edges.ends]) == 1:
             return ENDS[named.index(False)]
-    values = [edges.table.cells[name].drop_nulls().unique() for name in ENDS]
-    if ids is not None:
-        # The rows' end holds most of the table's ids, and little else.
-        found = [int((positions(own, ids) >= 0).sum()) for own in values]
+    if sources.table:  # The rows' end has nearly the table's ids, and no others.
         overlap = [count / (len(own) + len(ids) - count) for count, own in zip(found, values, strict=True)]
-        if abs(overlap[0] - overlap[1]) > 0.1:
+        if max(overlap) >= 0.9 and abs(overlap[0] - overlap[1]) > 0.05:
             return ENDS[int(np.argmin(overlap))]
-    if given or edges.kinds or ids is None:
+    elif not values[0].is_in(values[1].implode()).any() and len(ids):
+        return None
+    elif found[0] != found[1]:
+        return ENDS[int(np.argmin(found))]
+    if sources.kinds or edges.kinds or not len(ids):
         return "target"
     raise InputError(
-        f"{edges.table.path.name} links {edges.ends[0]!r} to {edges.ends[1]!r}, and either could be "
-        "the table's rows. Add --kinds 2, and --ends COLUMN,COLUMN with the rows' column first."
+        f"{edges.table.path.name} seems to link two kinds of thing, {_named(edges)}, and either could be the "
+        "rows. Add --kinds 2 and --ends COLUMN,COLUMN with the rows' column first; or --kinds 1 if they are "
+        "one kind."
     )
 
 
 def _count_kinds(edges: EdgeList, ids: pl.Series | None) -> int:
     by_name, cells = are_one_kind(*edges.ends), edges.table.cells
-    if by_name and any(edges.ends):
-        return 1
     ends = [cells[name].drop_nulls() for name in ENDS]
     if not all(own.head(1000).str.contains(r"^\d{1,18}$").all() for own in ends):
-        return 2 if not by_name and ids is not None and _share_little(ends, ids) else 1
+        if by_name or (by_name is None and ids is None):
+            return 1
+        # Names do not coincide by chance, but for a few, as when a tag is also some user's name.
+        first, second = (own.unique() for own in ends)
+        return (
+            1
+            if 5 * first.is_in(second.implode()).sum() > min(len(first), len(second)) or _all_rows(ends, ids)
+            else 2
+        )
+    if by_name and not (cells["source"] == cells["target"]).any():
+        return 1
     pairs = cells.select(pl.col(ENDS).cast(pl.Int64, strict=False)).drop_nulls()
     loops = pairs.filter(pl.col("source") == pl.col("target"))["source"].n_unique()
-    if by_name and not loops:
-        return 1
     first, second = (pairs[name].unique() for name in ENDS)
-    shared = first.is_in(second.implode()).sum()
-    if not shared:  # Then no id is in doubt, and every node can have a row.
-        return 1 if ids is None or by_name is not False else 2
-    fewer, more = sorted(map(len, (first, second)))
+    shared, (fewer, more) = first.is_in(second.implode()).sum(), sorted(map(len, (first, second)))
     nodes = pl.concat([first, second]).unique().to_numpy()
-    # Ids that are few within their range would not coincide by chance.
+    # Ids that are few within their range would not coincide by chance either.
     if len(nodes) < 0.05 * (np.ptp(nodes) + 1) and 5 * shared > fewer:
         return 1
-    if by_name is False:
-        return 2
+    if by_name is False or not shared:
+        return 2 if by_name is False and (shared or not _all_rows(ends, ids)) else 1
     # A thing is seldom linked to itself, but user 3 may well have seen film 3.
     chance_loops = 0 < loops < fewer / 2 and loops >= _expected_loops(pairs) / 4
     tops = sorted(int(np.max(own.to_numpy())) for own in (first, second))
     ranges_differ = tops[0] < 0.85 * tops[1] and fewer < 0.85 * more
-    if by_name is None and chance_loops and ranges_differ:
+    if by_name is None and chance_loops and (ranges_differ or (loops > 2 and not are_people(*edges.ends))):
         return 2
-    both_named_ids = all("id" in words(end) for end in edges.ends)
-    plain = not (chance_loops and ranges_differ and fewer > 10)
-    if plain if by_name else _mutual(pairs) or not (chance_loops or ranges_differ or both_named_ids):
+    if by_name:
+        is_one = not (chance_loops and ranges_differ and loops > 2)
+    else:
+        is_tree = not loops and more == len(pairs) and 4 * shared >= 3 * fewer
+        like_keys = all("id" in words(end) for end in edges.ends) and not are_people(*edges.ends)
+        is_one = _mutual(pairs) or is_tree or not (chance_loops or ranges_differ or like_keys)
+    if is_one:
         return 1
-    named = " and ".join(map(repr, edges.ends)) if any(edges.ends) else "its two columns"
     raise InputError(
-        f"In {edges.table.path.name}, the ids of {named} may name one kind of thing, as friends do, "
+        f"In {edges.table.path.name}, the ids of {_named(edges)} may name one kind of thing, as friends do, "
         "or two, as users and films do. Say which with --kinds 1 or --kinds 2."
     )
 
 
-def _share_little(ends: list[pl.Series], ids: pl.Series) -> bool:
-    """Whether one end is hardly ever a row, as with a tag that happens to be a user's name too."""
-    return any((positions(own.unique(), ids) >= 0).mean() < 0.2 for own in ends)
+def _named(edges: EdgeList) -> str:
+    return " and ".join(map(repr, edges.ends)) if any(edges.ends) else "its two columns"
+
+
+def _all_rows(ends: list[pl.Series], ids: pl.Series | None) -> bool:
+    """Whether the table holds both ends, as one of people and films would."""
+    return ids is not None and all((positions(own.unique(), ids) >= 0).mean() > 0.2 for own in ends)
 
 
 def _expected_loops(pairs: pl.DataFrame) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.names import match_columns
 from fewlabel.data.files.ids import id_keys, positions, unique_ids
 from fewlabel.data.files.read import read_table
 from fewlabel.data.files.sources import Sources
@@ -15,6 +16,7 @@ from fewlabel.data.files.table import Table, numbered
 from fewlabel.data.files.unpack import plain_name
 from fewlabel.data.links.edge_lists import EdgeList, read_edges
 from fewlabel.data.links.kinds import other_end
+from fewlabel.data.links.names import words
 from fewlabel.data.links.row_links import ENDS, OTHER_KIND, Links, numbered_links
 from fewlabel.errors import InputError
 
@@ -27,24 +29,26 @@ def table_links(sources: Sources, table: Table) -> Links:
         raise InputError(
             f"Say with --id which column of {table.path.name} holds the ids that other files use."
         )
-    other = other_end(edges, ids, [table.id or "", plain_name(table.path).stem], sources.kinds)
+    other = other_end(edges, sources, ids, [table.id or "", *words(plain_name(table.path).stem)[-1:]])
     return _links(edges, ids, other)
 
 
 def network(sources: Sources) -> tuple[Table, Links]:
-    """The nodes as a table of ids. Of two kinds whose ids overlap, only the labelled kind gets rows."""
+    """The nodes as a table of ids. Of two kinds, only the labelled kind gets rows."""
     assert sources.edges is not None
     names, known = [sources.id or ""], set[str]()
     for path in sources.labels:
         with suppress(InputError):  # It is read again, with the ids to go by.
             file = read_table(path, [sources.target or "label"], sources.encoding)
             names += file.columns
-            known.update(*(id_keys(own) for own in file.cells[:, :2] if own.dtype == pl.String))
+            key = match_columns([sources.id or "id"], file.columns)[0]
+            known.update(id_keys(file.cells[key or file.columns[0]]).drop_nulls())
     edges = read_edges(sources, None, known)
-    other = other_end(edges, None, names, sources.kinds)
+    other = other_end(edges, sources, pl.Series(list(known), dtype=pl.String), names)
     ids = pl.concat([edges.table.cells[end] for end in ENDS if end != other]).drop_nulls()
     ids = ids.unique(maintain_order=True)
-    name = sources.id or "id"
+    # Under the column's own name, a sheet tells later which kind it labels.
+    name = sources.id or (other and edges.ends[other == "source"]) or "id"
     return replace(numbered(sources.edges, ids.to_frame(name)), id=name), _links(edges, ids, other)
 
 
@@ -65,7 +69,7 @@ def new_links(sources: Sources, table: Table, fitted: Mapping[str, Any], fitted_
     arrived = outside.is_in(ids.implode())
     every = pl.concat([old, outside.zip_with(~arrived, 2 * OTHER_KIND + outside), ids])
     edges = read_edges(sources, every)
-    other = other_end(edges, ids, [row_end or "", table.id], sources.kinds or (1 if row_end is None else 2))
+    other = other_end(edges, sources, ids, [row_end or "", table.id], 1 if row_end is None else 2)
     links = _links(edges, every, other)
     ties = [len(old) + arrived.arg_true().to_numpy(), positions(outside.filter(arrived), every)]
     ties += [np.full(len(ties[0]), weights.mean()) for weights in links.edges.T[2:]]

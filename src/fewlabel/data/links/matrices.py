@@ -31,6 +31,8 @@ def grid_edges(grid: Table, ids: pl.Series | None) -> tuple[Table, int] | None:
     side = id_keys(grid.cells.to_series())
     if top[-1] is None and height == width:  # R writes no corner cell.
         top = top.shift(1)
+    if len(top) == len(side) and _as_in_r(top[1:]).equals(_as_in_r(side[1:])):
+        top = side
     both_named = side[1:].is_unique().all() and top[1:].is_unique().all() and not top[1:].has_nulls()
     if both_named and height == width and top[1:].sort().equals(side[1:].sort()):
         body, rows, columns, kinds = (slice(1, None), slice(1, None)), side[1:], top[1:], 1
@@ -52,6 +54,11 @@ def grid_edges(grid: Table, ids: pl.Series | None) -> tuple[Table, int] | None:
         rows = columns = _by_position(grid, len(values), ids)
     assert columns is not None
     return _edges(grid.keep(body[0]), sparse.coo_array(values), rows, columns), kinds
+
+
+def _as_in_r(names: pl.Series) -> pl.Series:
+    """R turns the names Ann Lee and 7 into Ann.Lee and X7 above a column."""
+    return names.str.replace_all(r"\W", ".").str.replace(r"^X(\d)", "$1")
 
 
 def _is_number(cell: str | None) -> bool:

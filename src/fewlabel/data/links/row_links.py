@@ -53,9 +53,8 @@ def numbered_links(file: Table, ids: pl.Series, other_end: str | None) -> Links:
     if 2 * dropped > len(file) and 10 * passing < len(file):
         raise InputError(unknown_ids(file, dropped, len(file), "edges", lost, ids))
     if dropped:
-        file = file.noting(
-            f"dropped {dropped:,} of {len(file):,} edges for unknown ids, such as {examples(lost)}."
-        )
+        why = "to things that only one row has" if other_end else "for unknown ids"
+        file = file.noting(f"dropped {dropped:,} of {len(file):,} edges {why}, such as {examples(lost)}.")
     if len(outside := names.filter(between[rows:])):
         what = "things of another kind" if other_end else "nodes that the table lacks"
         file = file.noting(

@@ -60,7 +60,7 @@ def _commonest(cells: pl.Series) -> list[str]:
     counts = cells.cast(pl.String).alias("category").value_counts()
     counts = counts.with_columns(_trimmed(counts["category"])).drop_nulls().group_by("category").sum()
     spellings, lower = counts["category"], counts["category"].str.to_lowercase()
-    folds = case_folds(dict(counts.filter(lower.is_duplicated()).sort("category").iter_rows()))
+    folds = case_folds(dict(counts.sort("category").iter_rows()) if lower.is_duplicated().any() else {})
     apart = Counter(fold.lower() for fold in set(folds.values()))
     cased = lower.is_in([fold for fold, count in apart.items() if count > 1])
     totals = counts.with_columns(spellings.zip_with(cased, lower)).group_by("category").sum()
