@@ -187,3 +187,13 @@ def test_clusters_that_no_label_reaches_get_little_confidence():
         axis=1
     )
     assert confidence[kind >= 4].max() < 0.7 and confidence[kind < 4].min() > 0.85
+
+
+def test_copies_of_a_row_make_no_hubs_and_swamp_no_sample(planted, monkeypatch):
+    monkeypatch.setattr("fewlabel.methods.auto.rescaling.SAMPLE", 1001)
+    data = planted(size=2000, gap=4, labels=8)
+    data.x[24::2], data.truth[24::2] = data.x[0], data.truth[0]
+    model = Classifier(effort="fast", random_state=0).fit(data.x, data.y)
+    assert data.accuracy(model) > 0.98
+    view = feature_views(model.insights.problem, 64)[0]
+    assert np.diff(view.neighbours.adjacency.indptr).max() < 150

@@ -44,7 +44,7 @@ def least_squares(points: Matrix, targets: Tensor, weights: Tensor, penalty: flo
 
 def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Features whose dot products are a Gaussian kernel (Nystrom's method), so that `ridge` can bend."""
-    rows = torch.tensor(points / np.sqrt(max(points.var(axis=0).sum(), 1e-12)))
+    rows = torch.tensor(points / max(float(points.var(axis=0).sum()), 1e-12) ** 0.5)
     landmarks = rows[rng.permutation(len(rows))[:LANDMARKS]]
     inner = torch.cdist(landmarks.double(), landmarks.double()).square_().neg_().exp_()
     root = torch.linalg.cholesky(inner + 1e-3 * torch.eye(len(inner))).inverse().float()

@@ -7,11 +7,12 @@ import numpy as np
 
 from fewlabel.data.features import Features, Matrix, source_column, zero_rows
 from fewlabel.graph.neighbours import nearest
-from fewlabel.graph.points import unit_rows
+from fewlabel.graph.points import fingerprints, stand_ins, unit_rows
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.methods.auto.rescaling import SAMPLE, Counts, Ranks
 
 NARROW = 200
+MOST_COPIES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +48,13 @@ def fit_spaces(features: Features, width: int) -> Iterator[tuple[Space, Matrix]]
     """Each space, with its wide features."""
     for blocks, prior in _groups(features).items():
         own = _subset(features, blocks)
-        rescale = _fit_rescale(own)
+        # Scales and axes come from samples, which thousands of copies of one row would swamp.
+        studied = stand_ins(fingerprints(own.matrix), MOST_COPIES) == np.arange(len(own))
+        rescale = _fit_rescale(own if studied.all() else own[studied])
         wide = own.matrix if rescale is None else rescale(own.matrix)
-        axes = even_axes(wide) if _is_narrow(rescale, wide.shape[1]) else principal_axes(wide, width)
-        centre = (wide.mean(axis=0) @ axes).astype(np.float32)
+        sample = wide if studied.all() else wide[studied]
+        axes = even_axes(sample) if _is_narrow(rescale, wide.shape[1]) else principal_axes(sample, width)
+        centre = (sample.mean(axis=0) @ axes).astype(np.float32)
         yield Space(own.blocks[0].name, blocks, rescale, axes, centre, prior), wide
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import nearest_others
-from fewlabel.graph.points import centred_units
+from fewlabel.graph.points import centred_units, fingerprints, stand_ins
 from fewlabel.graph.structure import link_points, shared_neighbours, smooth, smoothed_link_points
 from fewlabel.methods.auto.spaces import Space, fit_spaces
 from fewlabel.methods.auto.trust import link_trust
@@ -93,10 +93,14 @@ def alike(points: np.ndarray, narrow: bool, device: str) -> Graph:
     filled = filled if len(filled) else np.arange(len(points))
     # More neighbours steady the graph, but among few rows they reach into other classes.
     count = int(np.clip(len(filled) // 100, 10, 20))
-    graph = nearest_others(points[filled], count, device).graph(sharpness=0.4 * count)
+    # Past one neighbourhood's worth, copies of a row would all pick the same few, so they hang on those.
+    stand_in = filled[stand_ins(fingerprints(points)[filled], count + 1)]
+    studied, copies = filled[stand_in == filled], stand_in != filled
+    graph = nearest_others(points[studied], count, device).graph(sharpness=0.4 * count)
     # In few dimensions, an edge whose ends share few neighbours is likely a bridge between clusters.
     weights = graph.weights * (shared_neighbours(graph, graph.edges) + 0.05) if narrow else graph.weights
-    return Graph.from_edges(filled[graph.edges], len(points), weights)
+    edges = np.vstack([studied[graph.edges], np.column_stack([filled, stand_in])[copies]])
+    return Graph.from_edges(edges, len(points), np.concatenate([weights, np.ones(copies.sum())]))
 
 
 def reached(views: list[FeatureView], links: LinkView | None, rows: np.ndarray) -> np.ndarray:
