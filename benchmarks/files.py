@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.datasets import Dataset, folder
+from benchmarks.datasets import Dataset, folder, load
 from benchmarks.harness import best_seconds, print_table, remembered
+from fewlabel import Classifier
 from fewlabel.cli import main
 from fewlabel.data.encoder import EncoderOptions, fit_encoder
 from fewlabel.data.files.load import load_inputs
@@ -152,4 +153,29 @@ def reading() -> None:
     )
 
 
-PARTS = (accuracy, reading)
+@remembered
+def through_outside_nodes(name: str, share: float, seed: int) -> list[float]:
+    """The table is a random `share` of a graph's nodes. Accuracy with only their own links, and with all."""
+    data = load(name)
+    order = np.random.default_rng(seed).permutation(len(data.y))
+    rows, edges = order[: int(share * len(order))], np.argsort(order)[data.edges]
+    table = Dataset(None if data.x is None else data.x[rows], data.y[rows])
+    shown = table.per_class(5, seed)
+    graphs = (edges[edges.max(axis=1) < len(rows)], 0), (edges, len(order) - len(rows))
+    models = (
+        Classifier(random_state=seed).fit(table.x, shown, own, outside_nodes=more) for own, more in graphs
+    )
+    return [table.accuracy(model.transduction_, table.hidden(shown)) for model in models]
+
+
+def outside_nodes() -> None:
+    names = "cora", "pubmed", "amazon_photo", "lastfm_asia", "polblogs"
+    runs = {name: [through_outside_nodes(name, 0.3, seed) for seed in SEEDS] for name in names}
+    print_table(
+        "Links through nodes that the table lacks",
+        ["Graph", "Dropped", "Kept"],
+        [(name, *np.mean(own, axis=0).tolist()) for name, own in runs.items()],
+    )
+
+
+PARTS = (accuracy, outside_nodes, reading)

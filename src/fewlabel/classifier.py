@@ -104,7 +104,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         problem = with_hints(problem, labels, validation, self.class_shares, suggested)
 
         with job(problem.content, method, seed):
-            fit = fit_rows(method, problem, seed)
+            fit = fit_rows(method, problem, seed).with_built_predictor()
 
         self.label_distributions_, supported, self.guess_ = completed(problem, fit.probabilities)
         self.transduction_ = labels.classes[self.label_distributions_.argmax(axis=1)]

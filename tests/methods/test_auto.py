@@ -197,3 +197,10 @@ def test_copies_of_a_row_make_no_hubs_and_swamp_no_sample(planted, monkeypatch):
     assert data.accuracy(model) > 0.98
     view = feature_views(model.insights.problem, 64)[0]
     assert np.diff(view.neighbours.adjacency.indptr).max() < 150
+
+
+def test_the_folds_of_an_evaluation_build_no_predictor(planted, monkeypatch):
+    data = planted()
+    model = Classifier(effort="fast", random_state=0).fit(data.x, data.y)
+    monkeypatch.delattr("fewlabel.methods.auto.student.Students.fit")
+    assert len(model.insights.evaluate().rows) == 15

@@ -116,6 +116,20 @@ class Predictor(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class Deferred:
+    """A predictor that is built when first asked for, which a fold of an evaluation never does."""
+
+    build: Callable[[], Predictor]
+
+    @cached_property
+    def built(self) -> Predictor:
+        return self.build()
+
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
+        return self.built.predict(features, links, device)
+
+
+@dataclass(frozen=True, eq=False)
 class EdgeScores:
     """A learned number for each pair of row positions."""
 
@@ -133,6 +147,9 @@ class Fit:
     explanation: str = ""
     held_out: np.ndarray | None = None
     """For each labelled row, its probabilities when its own label was hidden."""
+
+    def with_built_predictor(self) -> "Fit":
+        return replace(self, predictor=self.predictor.built) if isinstance(self.predictor, Deferred) else self
 
 
 class Method(Protocol):

@@ -50,7 +50,7 @@ def sample_rows(problem: Problem, seed: int) -> np.ndarray:
 
 def fit_on_sample(method: Method, problem: Problem, rows: np.ndarray, seed: int) -> Fit:
     assert problem.features is not None
-    fit = method.fit(problem.among(rows), seed)
+    fit = method.fit(problem.among(rows), seed).with_built_predictor()
     parts = slices(problem.size, BATCH_ROWS)
     probabilities = np.empty((problem.size, problem.classes), np.float32)
     predict = partial(fit.predictor.predict, links=None, device=problem.device)

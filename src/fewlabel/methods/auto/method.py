@@ -13,7 +13,7 @@ from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.stages import calibrated, stages
 from fewlabel.methods.auto.student import Students
 from fewlabel.methods.auto.views import FeatureView, feature_views, link_view, reached
-from fewlabel.methods.base import EdgeScores, Fit, Predictor, Problem, Selection, one_hot
+from fewlabel.methods.base import Deferred, EdgeScores, Fit, Predictor, Problem, Selection, one_hot
 from fewlabel.methods.columns import separation
 from fewlabel.methods.vote import Euclidean, NeighbourVote
 from fewlabel.nn.device import seeded
@@ -39,8 +39,10 @@ class Auto:
         fit = large.with_spread_labels(fit, problem, seed)
         beliefs = fit.probabilities
         beliefs[problem.labelled] = one_hot(problem.labels[problem.labelled], problem.classes)
-        views, edges = feature_views(problem.among(rows), self._plan().width), _agreement(graph, beliefs)
-        predictor = _predictor(views, graph, beliefs, np.random.default_rng(seed), rows)
+        edges, width, rng = _agreement(graph, beliefs), self._plan().width, np.random.default_rng(seed)
+        predictor = Deferred(
+            lambda: _predictor(feature_views(problem.among(rows), width), graph, beliefs, rng, rows)
+        )
         explanation = fit.explanation.removesuffix(".") + _doubt_in_words(beliefs, edges) + "."
         return replace(fit, predictor=predictor, edges=edges, explanation=explanation)
 
@@ -63,7 +65,7 @@ class Auto:
         edges = _agreement(graph, beliefs)
         return Fit(
             beliefs,
-            _predictor(views, graph, beliefs, rng),
+            Deferred(lambda: _predictor(views, graph, beliefs, rng)),
             selection.history,
             edges,
             separation(problem.features, beliefs),
