@@ -83,40 +83,43 @@ class FirstRows:
         """Whether `row` names the columns, and so `top` is a title."""
         named, fuller = self._is_named(row), self._distinct(row) > self._distinct(top)
         set_apart = self._follows_gap(row) and self.widths[row] >= self.widths[top]
-        if not (named or fuller or set_apart) or (self._is_named(top) and not (fuller or set_apart)):
+        stands_out = fuller or set_apart
+        if not (stands_out or (named and not self._is_named(top))) or self._lies_in_data(row, top, set_apart):
             return False
-        votes, between = self.votes(row), [self.votes(own) for own in range(top + 1, row)]
-        if votes.recurring or (votes.numbers > votes.words and not (named and (fuller or set_apart))):
+        votes, above = self.votes(row), self.votes(top)
+        if votes.numbers > votes.words and not (named and stands_out):
             return False
-        if not set_apart and 2 * sum(own.for_data > own.for_names for own in between) > len(between):
-            return False
-        if any(map(self._is_data, range(top + (not named), row + 1))) or (
-            self.votes(top).short and self._has_prose(row)
-        ):
-            return False
-        if self._is_named(top) and not named:
+        if named:  # With nothing else to go by, a title or a row of groups is likelier than a cell so named.
+            return stands_out or votes.words > 0 or row - top <= 2
+        if self._is_named(top):
             return set_apart and fuller and votes.words > 0
-        if named:
-            return set_apart or fuller or votes.words > 0 or row - top <= 2
         # Headings of groups repeat, and names do not.
-        more_names = votes.words > self.votes(top).words or self._distinct(top) < self.widths[top]
-        return (votes.words > 0 and more_names) or (
-            set_apart and (fuller or (not top and row == 1 and votes.short > 0))
-        )
+        more_names = votes.words > above.words or self._distinct(top) < self.widths[top]
+        heads_texts = row == 1 and votes.short > 0
+        return (votes.words > 0 and more_names) or (set_apart and (fuller or heads_texts))
+
+    def _lies_in_data(self, row: int, top: int, set_apart: bool) -> bool:
+        between = [self.votes(own) for own in range(top + 1, row)]
+        below_data = not set_apart and 2 * sum(own.for_data > own.for_names for own in between) > len(between)
+        like_data = self.votes(row).recurring or (self.votes(top).short and self._has_prose(row))
+        return bool(below_data or like_data or any(map(self._is_data, range(top + 1, row + 1))))
 
     def _holds_names(self, row: int) -> bool:
         if self._is_named(row) or row == len(self.rows) - 1:
             return True
-        votes = self.votes(row)
         if self._is_data(row):
             return False
         if self._counts_up(row):
             return True
-        if not votes.for_names and 2 * votes.for_data >= min(self.widths[row], len(self.columns)):
+        votes, judged = self.votes(row), min(self.widths[row], len(self.columns))
+        # A rare value can pass for a name, but data seldom has a word among numbers or a short text.
+        if (
+            not (votes.words or votes.short)
+            and votes.for_data > 3 * votes.novel
+            and 2 * votes.for_data >= judged
+        ):
             return False
-        if votes.for_data > 3 * votes.novel > 0 and not votes.words + votes.short:
-            return False
-        if votes.for_names and votes.for_names + 2 * votes.words + votes.short >= votes.for_data:
+        if 3 * votes.words + 2 * votes.short + votes.novel >= max(votes.for_data, 1):
             return True
         if votes.for_data or self._has_prose(row) or (row and not self._follows_gap(row)):
             line = self.grid.lines[row]
@@ -127,22 +130,22 @@ class FirstRows:
         return True
 
     def _counts_up(self, row: int) -> bool:
-        """Whether the row's numbers name columns, as years, wavelengths and pandas' 0, 1, 2 do."""
+        """Whether the row's numbers name columns, as years, dates, wavelengths and pandas' 0, 1, 2 do."""
         places = [i for i, column in enumerate(self.columns) if column.fits_numbers(row)]
-        if not places:
+        if len(places) < 2:
             return False
         table = np.array([[_order(cells[i]) for i in places] for cells in self.rows[row : row + 20]])
         own, below, steps = table[0], table[1:], np.diff(table, axis=1)
         rising = np.asarray((steps > 0).all(axis=1))
-        evenly = len(places) > 2 and np.ptp(steps[0]) < 1e-9
-        counting = (steps[0] == 1).all() and (own[0] == 0 or 1900 <= own[0] < 2100)
-        if not rising[0] or not (evenly or counting or len(places) >= 8 or own.min() > 19_000_000):
+        counting, many = (steps[0] == 1).all(), len(places) >= 8
+        years = counting and 1900 <= own[0] < 2100
+        dates, evenly = own.min() > 19_000_000, len(places) > 2 and np.ptp(steps[0]) < 1e-9
+        if not rising[0] or not (years or dates or evenly or many or (counting and own[0] == 0)):
             return False
+        if (own % 1 == 0).all() and (below % 1 > 0).mean() > 0.5:
+            return True
         beyond = (own < np.fmin.reduce(below)) | (own > np.fmax.reduce(below))
-        whole_above_fractions = (own % 1 == 0).all() and (below % 1 > 0).mean() > 0.5
-        years = counting and own[0] > 0 and len(places) > 1
-        unlike = years or whole_above_fractions or beyond.mean() >= 0.5 or len(places) >= 8
-        return bool(unlike and (rising[1:].mean() < 0.9 or whole_above_fractions))
+        return bool(rising[1:].mean() < 0.9 and (years or many or beyond.mean() > 0.5))
 
     def data_start(self, names: int) -> int:
         """Past the rows of questions, units, types or sub-headings that follow the names."""

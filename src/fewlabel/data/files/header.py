@@ -56,27 +56,20 @@ def with_header(grid: Table, header: Header, expected: Sequence[str] = ()) -> Ta
         return without_footers(_named(table, [None] * table.cells.width, headed=False))
     if header.data > top + 1:
         table = table.noting(f"read {grid.unit}s {lines[top]} to {lines[header.data - 1]} as the header.")
-    table, names = (
-        without_repeated_header(table, grid.cells.row(top)),
-        _names(grid, top, header.data, expected),
-    )
-    # R writes no name above its row numbers, not even a blank one.
-    short = table.unit == "line" and names[0] and not names[-1] and not is_blank(table.cells[:, -1]).all()
-    if (
-        short
-        and len(str(names[0])) > 1
-        and not is_id_name(str(names[0]))
-        and counts_rows(table.cells.to_series())
-    ):
-        names = [None, *names[:-1]]
-    table = _named(table, names, headed=True)
-    below = (
-        zip(table.cells.columns, grid.cells.row(header.data - 1), strict=False)
-        if header.data > top + 1
-        else []
-    )
-    units = {name: unit for name, cell in below if cell and is_unit(unit := unit_in_name(f" {cell}"))}
-    return without_footers(replace(table, units=units))
+    table = without_repeated_header(table, grid.cells.row(top))
+    names = _names(grid, top, header.data, expected)
+    table = _named(table, [None, *names[:-1]] if _lacks_first_name(table, names) else names, headed=True)
+    last = grid.cells.row(header.data - 1) if header.data > top + 1 else ()
+    units = {name: unit_in_name(f" {cell}") for name, cell in zip(table.columns, last, strict=False) if cell}
+    return without_footers(replace(table, units={name: own for name, own in units.items() if is_unit(own)}))
+
+
+def _lacks_first_name(table: Table, names: Sequence[str | None]) -> bool:
+    """R writes no name above its row numbers, not even a blank one."""
+    first = names[0] or ""
+    if table.unit != "line" or names[-1] or len(first) < 2 or is_id_name(first):
+        return False
+    return counts_rows(table.cells.to_series()) and not is_blank(table.cells[:, -1]).all()
 
 
 def _names(grid: Table, row: int, end: int, expected: Sequence[str]) -> list[str | None]:

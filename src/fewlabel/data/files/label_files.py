@@ -95,27 +95,32 @@ def read_label_file(path: Path, sources: Sources, table: Table) -> LabelFile:
 
 def _columns(file: Table, given: str | None, table: Table) -> tuple[str | None, str]:
     """The file's column of ids, if it has one, and of labels."""
-    names, content = file.columns, sheets.content(table)
+    names = file.columns
     id_name, target, is_sheet = match_columns([table.id or "id", given or "label", sheets.ROW_KEY], names)
     if is_sheet and not (given and target):  # A sheet from before the target had a name.
         target = match_columns([sheets.target_name(table, None)], names)[0]
     elif exports.is_export(names):
         target = exports.label_column(file, table.columns, target, given is not None)
     elif len(names) == 2 and (target or not given or names == ["column 1", "column 2"]):
-        # One column tells the row, by its id or by its cells, and the other is the label.
-        others = [name for name in names if name != target]
-        shared = [name for name, own in zip(others, match_columns(others, content), strict=True) if own]
-        key = id_name or (shared[0] if shared else max(others, key=lambda name: _ids_in(file, name, table)))
-        describes = " " in str(file.cells[key][0]) or _holds_paths(file.cells[key])
-        holds_ids = not describes or table.is_image_folder or _ids_in(file, key, table)
-        id_name, target = (
-            id_name or (key if holds_ids and not shared else None),
-            next(n for n in names if n != key),
-        )
+        id_name, target = _key_and_label(file, id_name, target, table)
     target = find_columns([target or given or "label"], names, file.path.name)[0]
     if table.is_image_folder:
         id_name = next((own.name for own in file.cells if _holds_paths(own)), id_name)
     return id_name if table.id else None, target
+
+
+def _key_and_label(
+    file: Table, id_name: str | None, target: str | None, table: Table
+) -> tuple[str | None, str]:
+    """Of two columns, one tells the row and the other is the label. A key of cells, not ids, is None."""
+    others = [name for name in file.columns if name != target]
+    shared = [name for name in others if match_columns([name], sheets.content(table))[0]]
+    key = id_name or (shared[0] if shared else max(others, key=lambda name: _ids_in(file, name, table)))
+    label = next(name for name in file.columns if name != key)
+    if id_name or shared:
+        return id_name, label
+    describes = " " in str(file.cells[key][0]) or _holds_paths(file.cells[key])
+    return key if not describes or table.is_image_folder or _ids_in(file, key, table) else None, label
 
 
 def _holds_paths(cells: pl.Series) -> bool:

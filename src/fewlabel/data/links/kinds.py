@@ -26,22 +26,21 @@ def other_end(
         return "target"
     values = [edges.table.cells[name].drop_nulls().unique() for name in ENDS]
     found = [int((positions(own, ids) >= 0).sum()) for own in values]
+    fewer = ENDS[int(np.argmin(found))]
+    if not sources.table and min(found) and not values[0].is_in(values[1].implode()).any():
+        return None  # Both kinds have labels, and no id is in doubt.
     if 2 * min(found) < max(found):
-        if min(found) and not sources.table and not values[0].is_in(values[1].implode()).any():
-            return None  # Both kinds have labels, and no id is in doubt.
-        return ENDS[int(np.argmin(found))]
+        return fewer
     for name in row_names:
         if sum(named := [bool(nouns(end) & nouns(name)) for end in edges.ends]) == 1:
             return ENDS[named.index(False)]
-    if sources.table:  # The rows' end has nearly the table's ids, and no others.
-        overlap = [count / (len(own) + len(ids) - count) for count, own in zip(found, values, strict=True)]
-        if max(overlap) >= 0.9 and abs(overlap[0] - overlap[1]) > 0.05:
-            return ENDS[int(np.argmin(overlap))]
-    elif not values[0].is_in(values[1].implode()).any() and len(ids):
-        return None
-    elif found[0] != found[1]:
-        return ENDS[int(np.argmin(found))]
-    if sources.kinds or edges.kinds or not len(ids):
+    # The rows' end has nearly all the table's ids, and no others.
+    overlap = [count / (len(own) + len(ids) - count or 1) for count, own in zip(found, values, strict=True)]
+    if sources.table and max(overlap) >= 0.9 and abs(overlap[0] - overlap[1]) > 0.05:
+        return ENDS[int(np.argmin(overlap))]
+    if not sources.table and found[0] != found[1]:
+        return fewer
+    if sources.kinds or edges.kinds or not max(found):
         return "target"
     raise InputError(
         f"{edges.table.path.name} seems to link two kinds of thing, {_named(edges)}, and either could be the "
@@ -52,47 +51,46 @@ def other_end(
 
 def _count_kinds(edges: EdgeList, ids: pl.Series | None) -> int:
     by_name, cells = are_one_kind(*edges.ends), edges.table.cells
-    ends = [cells[name].drop_nulls() for name in ENDS]
-    if not all(own.head(1000).str.contains(r"^\d{1,18}$").all() for own in ends):
-        if by_name or (by_name is None and ids is None):
-            return 1
-        # Names do not coincide by chance, but for a few, as when a tag is also some user's name.
-        first, second = (own.unique() for own in ends)
-        return (
-            1
-            if 5 * first.is_in(second.implode()).sum() > min(len(first), len(second)) or _all_rows(ends, ids)
-            else 2
-        )
-    if by_name and not (cells["source"] == cells["target"]).any():
+    numbered = all(cells[end].drop_nulls().head(1000).str.contains(r"^\d{1,18}$").all() for end in ENDS)
+    if by_name and not (numbered and (cells["source"] == cells["target"]).any()):
         return 1
-    pairs = cells.select(pl.col(ENDS).cast(pl.Int64, strict=False)).drop_nulls()
-    loops = pairs.filter(pl.col("source") == pl.col("target"))["source"].n_unique()
-    first, second = (pairs[name].unique() for name in ENDS)
-    shared, (fewer, more) = first.is_in(second.implode()).sum(), sorted(map(len, (first, second)))
-    nodes = pl.concat([first, second]).unique().to_numpy()
-    # Ids that are few within their range would not coincide by chance either.
-    if len(nodes) < 0.05 * (np.ptp(nodes) + 1) and 5 * shared > fewer:
+    first, second = (cells[end].drop_nulls().unique() for end in ENDS)
+    shared = first.is_in(second.implode()).sum()
+    if numbered and shared:
+        pairs = cells.select(pl.col(ENDS).cast(pl.Int64, strict=False)).drop_nulls()
+        if (one := _one_kind_of_numbers(pairs, edges.ends, by_name)) is None:
+            raise InputError(
+                f"In {edges.table.path.name}, the ids of {_named(edges)} may name one kind of thing, as "
+                "friends do, or two, as users and films do. Say which with --kinds 1 or --kinds 2."
+            )
+        return 1 if one else 2
+    # Names do not coincide by chance, but for a few, as when a tag is also some user's name.
+    if 5 * shared > min(len(first), len(second)) or _all_rows([first, second], ids):
         return 1
-    if by_name is False or not shared:
-        return 2 if by_name is False and (shared or not _all_rows(ends, ids)) else 1
+    return 1 if by_name is None and ids is None else 2
+
+
+def _one_kind_of_numbers(pairs: pl.DataFrame, names: tuple[str, str], by_name: bool | None) -> bool | None:
+    """For ends that share some numbers, which may be chance. None if nothing tells."""
+    first, second = (pairs[end].unique().to_numpy() for end in ENDS)
+    nodes, (fewer, more) = np.union1d(first, second), sorted(map(len, (first, second)))
+    shared = fewer + more - len(nodes)
+    if len(nodes) < 0.05 * (np.ptp(nodes) + 1) and 5 * shared > fewer:  # Too scattered to coincide.
+        return True
+    if by_name is False:
+        return False
     # A thing is seldom linked to itself, but user 3 may well have seen film 3.
+    loops = pairs.filter(pl.col("source") == pl.col("target"))["source"].n_unique()
     chance_loops = 0 < loops < fewer / 2 and loops >= _expected_loops(pairs) / 4
-    tops = sorted(int(np.max(own.to_numpy())) for own in (first, second))
-    ranges_differ = tops[0] < 0.85 * tops[1] and fewer < 0.85 * more
-    if by_name is None and chance_loops and (ranges_differ or (loops > 2 and not are_people(*edges.ends))):
-        return 2
+    lower, higher = sorted([first.max(), second.max()])
+    ranges_differ = lower < 0.85 * higher and fewer < 0.85 * more
     if by_name:
-        is_one = not (chance_loops and ranges_differ and loops > 2)
-    else:
-        is_tree = not loops and more == len(pairs) and 4 * shared >= 3 * fewer
-        like_keys = all("id" in words(end) for end in edges.ends) and not are_people(*edges.ends)
-        is_one = _mutual(pairs) or is_tree or not (chance_loops or ranges_differ or like_keys)
-    if is_one:
-        return 1
-    raise InputError(
-        f"In {edges.table.path.name}, the ids of {_named(edges)} may name one kind of thing, as friends do, "
-        "or two, as users and films do. Say which with --kinds 1 or --kinds 2."
-    )
+        return None if chance_loops and ranges_differ and loops > 2 else True
+    if chance_loops and (ranges_differ or (loops > 2 and not are_people(*names))):
+        return False
+    is_tree = not loops and more == len(pairs) and 4 * shared >= 3 * fewer
+    like_keys = all("id" in words(name) for name in names) and not are_people(*names)
+    return True if _mutual(pairs) or is_tree or not (chance_loops or ranges_differ or like_keys) else None
 
 
 def _named(edges: EdgeList) -> str:
