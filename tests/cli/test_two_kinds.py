@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from fewlabel import Classifier
 from fewlabel.names import METHOD_NAMES
 
 USERS = 40
@@ -71,3 +72,11 @@ def test_an_outside_node_can_arrive_as_a_new_row(run):
     Path("more.csv").write_text("y,B2\n")
     run("predict m new.csv --edges more.csv")
     assert predicted("new.labelled.csv") == ["a", "b", None]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_column_of_noise_does_not_overrule_the_films(seed):
+    ages = np.random.default_rng(seed).normal(size=(USERS, 1))
+    edges = np.loadtxt(viewings(range(USERS)), int, delimiter=",") + np.array([0, USERS])
+    model = Classifier(random_state=0).fit(ages, TASTE[:6] + [None] * 34, edges, outside_nodes=20)
+    assert model.transduction_.tolist() == TASTE

@@ -44,6 +44,7 @@ def fitted(**columns):
         ("month", [f"{own % 12 + 1:02}" for own in ZIPS], "number"),
         ("sku", [f"P{own}" for own in SERIALS], "ignore"),
         ("ticket_number", RNG.permutation(SERIALS), "ignore"),
+        ("Vorgang", SERIALS + 400_000 * (np.arange(120) > 60), "ignore"),
         ("Beleg", SERIALS, "ignore"),
         ("Beleg", SERIALS[::-1] - 100_000, "ignore"),
         ("height", np.sort(RNG.normal(500_000, 100_000, 120).astype(int)), "number"),
@@ -202,6 +203,7 @@ def test_new_rows_count_their_unreadable_cells_and_unseen_values():
 
 def test_scattered_numbers_that_could_be_codes_are_read_both_ways():
     assert len(fitted(area=ZIPS)[1].columns) == 1 + len(set(ZIPS))
+    assert len(fitted(area=ZIPS % 900 + 1)[1].columns) == 1 + len(set(ZIPS % 900))
     assert fitted(salary=ZIPS)[1].columns == ["salary"]
 
 

@@ -47,6 +47,8 @@ AROUND = {
     "questions": (HEADER + "Which shop?,How large is it?,How much was sold?,Your verdict\n", ""),
     "Qualtrics": (HEADER + "Shop,Q1,Q2,Q3\n" + ",".join(['"{""ImportId"":""x""}"'] * 4) + "\n", ""),
     "SurveyMonkey": (HEADER + ",,Open-Ended Response,Response\n", ""),
+    "Orange": (HEADER + "string,continuous,continuous,discrete\nmeta,,,class\n", ""),
+    "totals in any language": (HEADER, f"Razem,{AREA},{SALES:.0f},\n"),
     "a rule": (HEADER + "----,----,-----,-----\n", "(12 rows affected)\n"),
     "totals on top": (HEADER + f"Total (n=12),{AREA},{SALES:.0f},\n", ""),
     "totals": (HEADER, f"Total,{AREA},{SALES:.0f},\n"),
@@ -206,3 +208,13 @@ def test_cells_with_tabs_and_line_breaks_that_were_quoted_on_purpose(read):
 def test_a_csv_file_that_was_written_without_quoting_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_a_title_as_wide_as_the_table_may_name_the_target(read):
+    for title in "Tag,Late orders\nDate,2024-01-31\n", "Filter,tag,all\n\n":
+        table = read(f"{title}message,tag\n{TEXTS}", ["tag"])
+        assert (table.columns, len(table)) == (["message", "tag"], 8)
+
+
+def test_stray_quotes_on_neighbouring_lines(read):
+    assert len(read('grade\ttext\na\tone\nb\t"two\na\tthree"\n\tfour\n', name="t.tsv")) == 4

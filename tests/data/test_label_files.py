@@ -264,3 +264,8 @@ def test_an_export_names_images_as_it_served_them(tmp_path):
     ]
     (tmp_path / "y.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert load_inputs(Sources(tmp_path / "photos", labels=(tmp_path / "y.jsonl",)), {}).y == ["b", None, "a"]
+
+
+@pytest.mark.parametrize("content", ["1,label\n2,box\n3,label\n", "1 label\n2 box\n3 label\n"])
+def test_a_first_label_called_label_is_no_header(load, content):
+    assert load(content).y[:4] == ["label", "box", "label", None]

@@ -94,6 +94,8 @@ def test_a_lone_label_spelled_nearly_like_a_commoner_one_is_a_likely_slip():
         (["yes", "Yes", "no", "No"] * 2, ["no", "yes"]),
         (["tea", "tea", "tea.", "\uff54ea", "tea\0"], ["tea"]),
         (["Polish", "polish", "wax"] * 5, ["Polish", "polish", "wax"]),
+        (["M", "m", "k"] * 2, ["M", "k", "m"]),
+        (["M", "m", "F", "F", "M"], ["F", "M"]),
         (["PayPal", "paypal", "PayPal"], ["PayPal"]),
     ],
 )

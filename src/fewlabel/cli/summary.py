@@ -12,6 +12,8 @@ from fewlabel.data.files.load import Inputs
 from fewlabel.data.labels import MARKERS, class_key, likely_slips
 
 SHOWN = 5
+# Too often real classes to stop a run for, as the markers do in a file with no blanks.
+PLACEHOLDERS = {"-9", "-99", "-999", "-9999", "999", "9999", "unknown", "missing", "tbd", "todo", "skip"}
 
 
 def describe_inputs(model: Classifier, inputs: Inputs) -> list[str]:
@@ -27,7 +29,7 @@ def describe_inputs(model: Classifier, inputs: Inputs) -> list[str]:
         )
     if slips := [f"{own!r} for {like!r}" for own, like in likely_slips(model.labels_).items()]:
         lines.append(f"  Check for typing slips, which count as classes of their own: {_some(slips)}.")
-    for marker in (name for name in map(str, model.classes_) if class_key(name) in MARKERS):
+    for marker in (name for name in map(str, model.classes_) if class_key(name) in MARKERS | PLACEHOLDERS):
         lines.append(f"  {marker!r} counts as a class. If it means unlabelled, add --unlabelled='{marker}'.")
     return lines
 

@@ -11,7 +11,7 @@ SEVERAL_LABELS = "several labels a row are not supported. Give each row one labe
 MOST_LIST_CHARACTERS = 10_000
 _ITEM = r"""(?:'[^']*'|"[^"]*")"""
 # Class names rarely hold the first signs, and often the second.
-_SURE_SIGNS, _OTHER_SIGNS = r"[;|\n\t\u3001]|[,#](?=[^\s\d])", r"[,#+&]|(?<!\d)/| and "
+_SURE_SIGNS, _OTHER_SIGNS = r"[;|\n\t\u3001\uff0c\uff1b]|[,#](?=[^\s\d])", r"[,#+&]|(?<!\d)/| and "
 
 
 def listed(value: Any) -> list[Any] | None:

@@ -7,14 +7,20 @@ from scipy import sparse
 
 from fewlabel.data.features import Block, Features, flatten, stack_rows, zero_rows
 from fewlabel.graph import Graph
+from fewlabel.methods.averaging import averaged
 from fewlabel.methods.base import EdgeScores, Fit, Method, Problem
 
 
 def fit_rows(method: Method, problem: Problem, seed: int) -> Fit:
     """Only the predictor keeps the outside nodes, so that new rows can link to them."""
-    fit = method.fit(with_outside_nodes(problem), seed)
+    whole = with_outside_nodes(problem)
+    fit = method.fit(whole, seed)
     if not problem.outside_nodes:
         return fit
+    # Features are only guessed at one end of such links, so Auto cannot tell from them how far to trust the
+    # links. It gets a second try without features, and the held-out labels weigh the two.
+    if fit.held_out is not None and whole.features is not None:
+        fit = averaged(whole, fit, method.fit(replace(whole, features=None), seed))
     edges = fit.edges
     if edges is not None:
         inside = edges.pairs.max(axis=1) < problem.size

@@ -7,16 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fewlabel.data.columns.cells import sample_cells, without_missing
+from fewlabel.data.columns.cells import SAMPLE_ROWS, sample_cells, without_missing
 from fewlabel.data.columns.ids import is_quantity
 from fewlabel.data.columns.names import name_words
 
 HEAD_ROWS = 50
 _CODE_NAME = re.compile(
-    r"(?:.* )?(?:zip|postal|plz|postleitzahl|cep|sku|upc|ean|gtin|isbn|fips|naics|mcc|icd|version)(?: ?\d+)?"
-    r"|(?:.* )?(?<!of )(?:zip|post|postal|pin|bar)?code|(?:code|c[oó]digo) .*"
+    r"(?:.* )?(?:zip|postal|plz|postleitzahl|postnummer|postnr|npa|cep"
+    r"|sku|upc|ean|gtin|isbn|fips|naics|mcc|icd|version)(?: ?\d+)?"
+    r"|(?:.* )?(?<!of )(?:zip|post|postal|pin|bar)?code|(?:code|c[oó]digo|kod|codice)(?: .*)?"
 )
-_REFERENCE_NAME = re.compile(r".+ id|(?:part|product|item|article|model|store|shop|branch) (?:number|no|nr)")
+_REFERENCE_NAME = re.compile(
+    r".+ id|(?:part|produ[ck]t|item|article|artikel|model|store|shop|branch|filiale)"
+    r" ?(?:number|nummer|no|nr)?"
+)
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,29 @@ def holds_codes(cells: pl.Series) -> bool:
     return not digits.str.contains(r"^(?:[01]\d|2[0-3])[0-5]\d$").all()  # Times such as 0930.
 
 
-def may_hold_codes(cells: pl.Series) -> bool:
-    """A few scattered numbers of one length could be postal codes, or salaries. They are read as both."""
-    if (digits := _repeated_digits(cells)) is None or not 4 < len(digits[0]) < 19 or is_quantity(cells.name):
+def may_hold_codes(numbers: pl.Series) -> bool:
+    """A few scattered whole numbers could be postal codes, or salaries. They are read as both."""
+    # Wide tables have many columns, and a few cells rule out nearly all of them.
+    head = [cell for cell in numbers.head(HEAD_ROWS).to_list() if cell is not None and cell == cell]
+    if (
+        not head
+        or min(head) <= 0
+        or max(head) < 100
+        or any(cell % 1 for cell in head)
+        or is_quantity(numbers.name)
+    ):
         return False
-    gaps = np.diff(np.sort(digits.unique().cast(pl.Int64).to_numpy()))
-    scattered = len(gaps) >= 4 and np.gcd.reduce(gaps) == 1 and np.median(gaps) > 20
-    return bool(scattered and 4 * len(gaps) < len(digits))
+    present = numbers.drop_nans().drop_nulls()
+    sample = present.gather_every(len(present) // SAMPLE_ROWS + 1).to_numpy()
+    values = np.unique(sample)
+    if (
+        (values % 1).any()
+        or not 0 < values[0] <= values[-1] < 2**53
+        or not 5 <= len(values) <= len(sample) / 4
+    ):
+        return False
+    gaps = np.diff(values).astype(np.int64)
+    return bool(np.gcd.reduce(gaps) == 1 and np.median(gaps) > 10)
 
 
 def _repeated_digits(cells: pl.Series) -> pl.Series | None:

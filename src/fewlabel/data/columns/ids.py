@@ -88,5 +88,7 @@ def _is_serial(column: np.ndarray, name: str) -> bool:
     steps = np.diff(column) * np.sign(column[-1] - column[0])
     if len(column) < 20 or (steps < 0).mean() > 0.05 or is_quantity(name):
         return False
-    # A file may be sorted by a measurement too, but that spans a wide range, in uneven steps.
-    return bool(np.ptp(column) < 0.5 * np.abs(column).min() or steps.std() < 0.7 * steps.mean())
+    # A file may be sorted by a measurement too, but that spans a wide range, in uneven steps. The largest
+    # steps may be jumps between batches.
+    usual = np.sort(steps)[: -1 - len(steps) // 50]
+    return bool(usual.sum() < 0.5 * np.abs(column).min() or usual.std() < 0.62 * usual.mean())

@@ -38,7 +38,7 @@ def reread_columns(
         cells, odd = frame[reading.name], None
         if reading.type not in NUMBER_TYPES:
             cells, odd = parse_cells(cells, reading)
-        elif reading.name in plain and not reading.unit and reading.name not in doubtful:
+        elif reading.name in plain and not _fitted_unit(reading) and reading.name not in doubtful:
             cells = plain[reading.name]
         else:
             parsed = _numbers(cells, reading, sizes.get(reading.name, 0), file_has_decimal_commas)
@@ -48,6 +48,13 @@ def reread_columns(
             odd = Oddity(reading.name, "blank", len(cells), "")
         oddities += [odd] if odd else []
     return pl.DataFrame(columns), oddities
+
+
+def _fitted_unit(reading: Reading) -> str | None:
+    """That of the fitted cells or, if they had none, of the column's name."""
+    if reading.unit != "":
+        return reading.unit
+    return unit if (unit := units.unit_in_name(reading.name)) and units.is_unit(unit) else None
 
 
 def _may_group_thousands(texts: list[pl.Series]) -> set[str]:
@@ -65,15 +72,14 @@ def _numbers(
     cells: pl.Series, reading: Reading, size: float, file_sign: Callable[[], bool | None]
 ) -> Numbers:
     """The column's own cells settle the decimal sign; or else the other columns; or else the fitted size."""
-    wanted = reading.unit or (None if reading.unit is None else units.unit_in_name(reading.name))
-    wanted = wanted if reading.unit or units.is_unit(wanted or "") else None
+    wanted = _fitted_unit(reading)
     comma = file_sign() if cells.dtype == pl.String else False
     parsed = read_numbers(cells, reading.type == "number-comma" if comma is None else comma, wanted)
     if comma is None:
         other = read_numbers(cells, not parsed.decimal_comma, wanted)
         # The two differ a thousandfold, and the fitted sign yields only to a clearly better size.
         parsed = other if _gap(other.values, size) + 1 < _gap(parsed.values, size) else parsed
-    if reading.unit is None or parsed.unit == reading.unit:
+    if reading.unit is None or parsed.unit == (wanted or ""):
         return parsed
     if {parsed.unit, reading.unit} == {"%", ""}:  # A spreadsheet shows 0.12 as 12%.
         scaled = parsed.values * (100 if reading.unit else 0.01)
@@ -81,7 +87,7 @@ def _numbers(
     if not parsed.unit and parsed.values.count() >= FEW_ROWS and _gap(parsed.values, size) > 2.5:
         raise InputError(
             f"Column {cells.name!r} has no unit, and its numbers are far from the fitted ones, which were in "
-            f"{reading.unit}. Write the unit in its cells."
+            f"{wanted}. Write the unit in its cells."
         )
     if not parsed.unit or (units.factor(parsed.unit, wanted) if wanted else units.is_currency(parsed.unit)):
         return parsed

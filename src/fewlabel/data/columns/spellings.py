@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-# Short as they are, these are words or their initials.
-_EVERYDAY = {"y", "n", "no", "ok", "ja", "si", "sí", "on", "up", "t", "f", "m", "na"}
+# Short as they are, these are words; and so are these initials, where both of a pair occur.
+_WORDS = {"yes", "no", "true", "false", "ok", "ja", "si", "sí", "on", "up", "na"}
+_INITIALS = ({"y", "n"}, {"j", "n"}, {"t", "f"}, {"m", "f"}, {"m", "w"})
 _GENOTYPE = re.compile(r"(?:([a-z])\1+[ /]?)+")
 
 
@@ -16,16 +17,14 @@ def case_folds(counts: Mapping[str, int]) -> dict[str, str]:
         groups[spelling.casefold()].append(spelling)
     several = {folded: own for folded, own in groups.items() if len(own) > 1}
     codes = {folded: own for folded, own in several.items() if _is_code(folded, own)}
-    cased = {folded for folded, own in codes.items() if folded not in _EVERYDAY and not _is_slip(own, counts)}
+    everyday = _WORDS.union(*(pair for pair in _INITIALS if pair <= groups.keys()))
+    cased = {folded for folded, own in codes.items() if folded not in everyday and not _is_slip(own, counts)}
     # Where A and a differ, so do F and f.
     cased |= {folded for folded, own in codes.items() if cased and not _is_slip(own, counts)}
-    # Sloppy typing shows all over a column. One word in two forms, both common, is two words: Polish, polish.
-    if len(several) == 1 < len(groups):
-        cased |= {
-            key
-            for key, (a, b, *_) in several.items()
-            if key not in _EVERYDAY | {"yes", "true", "false"} and 2 * counts[b] >= max(counts[a], 10)
-        }
+    # Sloppy typing shows all over a column. One word in two forms, both common, is two: Polish and polish.
+    for folded, (usual, other, *_) in several.items() if len(several) == 1 else ():
+        if folded not in everyday and 2 * counts[other] >= max(counts[usual], 10):
+            cased.add(folded)
     return {own: own if folded in cased else folded for folded, group in groups.items() for own in group}
 
 

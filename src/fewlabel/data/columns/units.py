@@ -1,6 +1,7 @@
 """The units that numbers are written with, and the factors between them."""
 
 import re
+import unicodedata
 
 import polars as pl
 
@@ -49,7 +50,7 @@ def is_unit(unit: str) -> bool:
 
 
 def is_currency(unit: str) -> bool:
-    return unit in CURRENCIES.values() or bool(pl.Series([unit]).str.contains(r"^\p{Sc}$")[0])
+    return unit in CURRENCIES.values() or (len(unit) == 1 and unicodedata.category(unit) == "Sc")
 
 
 def unit_in_name(name: str) -> str:

@@ -60,7 +60,7 @@ class Column:
     def fits_numbers(self, row: int) -> bool:
         """Whether the cell is written as the numbers below are: 12 kg above 7 kg, but not x1 above 7."""
         own = letters(self.cells[row])
-        if own is None or not self._is_numeric:
+        if own is None or not self._is_numeric or self.cells[row] == "[1]":
             return False
         return own in ("", "e") or any(len(letters(cell) or "") == len(own) for cell in self._body)
 

@@ -15,8 +15,9 @@ from fewlabel.errors import InputError
 
 STUDIED_ROWS, STUDIED_COLUMNS = 200, 200
 MOST_TITLES, MOST_HEADER_ROWS = 50, 4
-# Cells that only a header holds: Qualtrics' and SurveyMonkey's own, the names of types, and rules.
+# Cells that only a header holds: Qualtrics', SurveyMonkey's, Orange's, the names of types, and rules.
 _SURVEY_CELL = re.compile(r'\{"ImportId".*|(?:Open-Ended )?Response')
+_ORANGE_ROLES = {"class", "meta", "ignore", "weight"}
 _TYPE_OR_RULE = re.compile(
     r"(?i)<?(?:str(?:ing)?|text|(?:var)?char|chr|int(?:eger)?|float|double|dbl|num(?:ber|eric)?|bool(?:ean)?"
     r"|date(?:time)?|categor(?:y|ical)|object|factor|discrete|continuous)[\d()]*>?|[-=:+ ]{2,}"
@@ -82,13 +83,24 @@ class FirstRows:
     def _is_better(self, row: int, top: int) -> bool:
         """Whether `row` names the columns, and so `top` is a title."""
         named, fuller = self._is_named(row), self._distinct(row) > self._distinct(top)
-        set_apart = self._follows_gap(row) and self.widths[row] >= self.widths[top]
+        set_apart = self._follows_gap(row) and self.widths[row] >= min(
+            self.widths[top], max(self.widths[row + 1 :])
+        )
         stands_out = fuller or set_apart
-        if not (stands_out or (named and not self._is_named(top))) or self._lies_in_data(row, top, set_apart):
+        # A second header row repeats a name in its own column, but a title may have it in any.
+        names_anew = named and not self._named_places(row) <= self._named_places(top)
+        if not (stands_out or names_anew) or self._lies_in_data(row, top, set_apart):
             return False
         votes, above = self.votes(row), self.votes(top)
         if votes.numbers > votes.words and not (named and stands_out):
             return False
+        if named and self._is_named(top) and not stands_out:
+            return (
+                votes.for_names > 0
+                and not votes.for_data
+                and self.widths[row] >= self.widths[top]
+                and row - top < 6
+            )
         if named:  # With nothing else to go by, a title or a row of groups is likelier than a cell so named.
             return stands_out or votes.words > 0 or row - top <= 2
         if self._is_named(top):
@@ -105,19 +117,17 @@ class FirstRows:
         return bool(below_data or like_data or any(map(self._is_data, range(top + 1, row + 1))))
 
     def _holds_names(self, row: int) -> bool:
-        if self._is_named(row) or row == len(self.rows) - 1:
-            return True
         if self._is_data(row):
             return False
+        if self._is_named(row) or row == len(self.rows) - 1:
+            return True
         if self._counts_up(row):
             return True
         votes, judged = self.votes(row), min(self.widths[row], len(self.columns))
         # A rare value can pass for a name, but data seldom has a word among numbers or a short text.
-        if (
-            not (votes.words or votes.short)
-            and votes.for_data > 3 * votes.novel
-            and 2 * votes.for_data >= judged
-        ):
+        fraction = any(re.fullmatch(r"-?\d+[.,]\d+", own.cells[row]) for own in self.columns)
+        mostly_data = votes.for_data > 3 * votes.novel and 2 * votes.for_data >= judged
+        if not (votes.words or votes.short) and (mostly_data or (fraction and votes.numbers)):
             return False
         if 3 * votes.words + 2 * votes.short + votes.novel >= max(votes.for_data, 1):
             return True
@@ -163,6 +173,16 @@ class FirstRows:
         votes, cells = self.votes(row), [cell for cell in self.rows[row] if cell]
         if set(self.rows[row]) == {"", "-"} or (len(cells) > 1 and all(map(_TYPE_OR_RULE.fullmatch, cells))):
             return not votes.recurring
+        if row > names + 1 and set(cells) <= _ORANGE_ROLES:
+            return True
+        if (
+            votes.for_data
+            and votes.words
+            and votes.novel
+            and votes.for_names > votes.for_data
+            and len(cells) == self.widths[names]
+        ):
+            raise self._doubt(row, names)
         if votes.for_data or not votes.for_names:
             return False
         judged = list(zip(self.rows[row], self.rows[names], self.columns, strict=False))
@@ -177,8 +197,11 @@ class FirstRows:
         wordy = votes.for_names > 1 and all(" " in cell or cell.istitle() for cell, _ in odd)
         if len(cells) < self.widths[names] or not (votes.words or wordy):
             return False
+        raise self._doubt(row, names)
+
+    def _doubt(self, row: int, names: int) -> InputError:
         first, last = self.grid.lines[[names, row]]
-        raise InputError(
+        return InputError(
             f"{self.grid.place(row)} is unlike the rows below it, so it could be data or more of the header. "
             f"Say which with --header {first} or --header {first}-{last}."
         )
@@ -196,7 +219,11 @@ class FirstRows:
         return len(set(self.rows[row]) - {""})
 
     def _is_named(self, row: int) -> bool:
-        return any(match_columns(self.expected, [cell for cell in self.rows[row] if cell]))
+        return bool(self._named_places(row))
+
+    def _named_places(self, row: int) -> set[int]:
+        cells = self.rows[row]
+        return {cells.index(name) for name in match_columns(self.expected, list(filter(None, cells))) if name}
 
     def _follows_gap(self, row: int) -> bool:
         """Whether blank lines lie above this row, and not between those below it."""

@@ -83,7 +83,7 @@ def read_label_file(path: Path, sources: Sources, table: Table) -> LabelFile:
         return cell in ids or (" " in cell and any(cell in column for column in texts))
 
     expected = [id_column or "id", sources.target or "label", sheets.ROW_KEY, *table.columns]
-    file = read_table(path, expected, sources.encoding, is_known=is_known)
+    file = read_table(path, expected, sources.encoding, is_known=is_known, spaces_separate=True)
     file = replace(file, cells=exports.with_meta(file.cells))
     table = replace(table, id=id_column)
     id_name, target = _columns(file, sources.target, table)
@@ -97,6 +97,7 @@ def _columns(file: Table, given: str | None, table: Table) -> tuple[str | None, 
     """The file's column of ids, if it has one, and of labels."""
     names = file.columns
     id_name, target, is_sheet = match_columns([table.id or "id", given or "label", sheets.ROW_KEY], names)
+    target = target or (None if given else match_columns(["labels"], names)[0])
     if is_sheet and not (given and target):  # A sheet from before the target had a name.
         target = match_columns([sheets.target_name(table, None)], names)[0]
     elif exports.is_export(names):

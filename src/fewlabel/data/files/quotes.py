@@ -59,14 +59,24 @@ def _swallow_rows(text: pl.Series, separator: str, path: Path) -> bool:
     usual = lines.filter(row.is_unique() & ((quotes == 0) | (row == 1)))["cells"].unique()
     most = usual.max() or 0
     shaped = cells.is_in(usual.implode()).all() & (cells.sum() > most)
+    # The cells between the two quotes are a label or an id, if they are like those of other lines.
+    first, last = (line.str.strip_chars("\r").str.split(separator).list.get(place) for place in (0, -1))
+    lines = lines.with_columns(
+        starts=(first != "")
+        & (first.is_in(first.filter(row.is_unique()).implode()) | first.str.contains(r"^\d+$")),
+        ends=(last == "") | last.is_in(last.filter(row.is_unique()).implode()),
+    )
+    fitting = pl.col("starts").last() | pl.col("ends").first()
     spans = (
-        lines.filter(row.is_duplicated()).group_by("row").agg(pl.len(), pl.col("number").min(), shaped=shaped)
+        lines.filter(row.is_duplicated())
+        .group_by("row")
+        .agg(pl.len(), pl.col("number").min(), shaped=shaped, fitting=fitting)
     )
     # A file whose writer does quote has other cells of several lines, or many.
     if spans.is_empty() or not spans["shaped"].all() or (len(spans) > FEW_SPANS and most == 1):
         return False
     longer = (spans["len"] > 2).all()
-    if separator in RARE_SEPARATORS and (longer or most != 1):
+    if separator in RARE_SEPARATORS and (longer or most != 1 or spans["fitting"].all()):
         return True
     if separator in RARE_SEPARATORS or (longer and len(spans) <= FEW_SPANS):
         raise InputError(

@@ -38,11 +38,17 @@ def read_table(
     sheet: str | None = None,
     header: str | None = None,
     is_known: Callable[[str], bool] = lambda cell: False,
+    spaces_separate: bool = False,
 ) -> Table:
     """Unless the `header` is given, `expected` column names and cells known to be data help to find it."""
     with reading(path):
         table = _read(
-            path, expected, encoding, sheet, lambda grid: as_table(grid, expected, header, is_known)
+            path,
+            expected,
+            encoding,
+            sheet,
+            lambda grid: as_table(grid, expected, header, is_known),
+            spaces_separate,
         )
     table = replace(table, cells=named_safely(table.cells))
     if not len(table):
@@ -92,6 +98,7 @@ def _read(
     encoding: str | None,
     sheet: str | None,
     headed: Callable[[Table], Table],
+    spaces_separate: bool,
 ) -> Table:
     suffix = format_of(path)
     if is_parquet(path):
@@ -107,7 +114,7 @@ def _read(
     if suffix in WORKBOOKS:
         grid, values = excel.read_sheet(path, sheet, expected)
         return excel.with_types(headed(grid), values)
-    grid = read_grid(path, encoding, spaces_separate=suffix == ".content")
+    grid = read_grid(path, encoding, spaces_separate or suffix == ".content")
     return _linqs(without_blank_rows(grid)) if suffix == ".content" else headed(grid)
 
 

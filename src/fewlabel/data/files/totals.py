@@ -1,5 +1,6 @@
 """Rows that sum up others. They would pass for outliers, but a firm may well be called Total."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -10,7 +11,7 @@ from fewlabel.data.columns.cells import sample_cells
 from fewlabel.data.columns.numbers import parse_numbers
 from fewlabel.data.files.table import Table, is_blank
 
-MOST_SUBTOTALS, MOST_COLUMNS, FEW_ROWS = 100, 20, 5
+MOST_SUBTOTALS, MOST_SUMMED, MOST_COLUMNS, FEW_ROWS = 100, 20_000, 20, 5
 _SUMMARY = (
     r"(?i)^\W*(?:(?:grand |sub-? ?)?tota(?:le?s?|al|lt)|sum(?:me|a|ma|s)?|somme|gesamt\w*"
     r"|итого|合計|合计|总计|average|avg|mean|all|overall)(?: ?\(.*\))?\W*$"
@@ -36,10 +37,21 @@ def _is_total(table: Table, row: int, totals: list[int], numbers: Callable[[int]
     cells = pl.Series(table.cells.row(row)[:1000], dtype=pl.String)
     start = int(is_blank(cells).arg_min() or 0)
     word, column = cells[start].strip().lower(), table.cells[:, start]
-    if not cells.str.contains(_SUMMARY)[start]:  # Without the word, it lacks the name that every row has.
-        if not start or row < FEW_ROWS or is_blank(table.cells[:row, 0]).any():
-            return False
-        return _share_summed(table, row, totals, numbers, means=False) > 0.5
+    if not cells.str.contains(_SUMMARY)[start]:
+        nameless = start and not is_blank(table.cells[:row, 0]).any()
+        if nameless and row >= FEW_ROWS:
+            return _share_summed(table, row, totals, numbers, means=False) > 0.5
+        # The word may be another language's, but then only several exact sums show it.
+        worded = (
+            not re.search(r"\d", word)
+            and cells.str.contains(r"^\W*[\d.,]*[1-9][\d.,]*\W*$").sum() > 1
+            and (column == cells[start]).sum() == 1
+        )
+        return (
+            worded
+            and FEW_ROWS <= row < MOST_SUMMED
+            and _share_summed(table, row, totals, numbers, False) == 1
+        )
     if "sub" not in word and (column == cells[start]).sum() > 1:  # Then it is one of the column's values.
         return False
     if holds_numbers(column[:row] if row else column[1:]):  # The word stands where a row has its id.

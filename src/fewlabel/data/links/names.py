@@ -15,7 +15,8 @@ def _pairs(text: str) -> list[tuple[str, str]]:
 
 _ROLES = _pairs(
     "source/target from/to src/dst src/dest src/tgt source/destination origin/destination origin/dest "
-    "citing/cited head/tail parent/child sender/receiver sender/recipient follower/followee follower/followed"
+    "citing/cited head/tail parent/child sender/receiver sender/recipient follower/followee "
+    "follower/followed von/nach quelle/ziel origen/destino origem/destino origine/destination de/vers"
 )
 # These may as well be a link's times, places or scores.
 _LOOSE_ROLES = _pairs("start/end subject/object left/right out/in u/v i/j 1/2 a/b x/y")
@@ -65,7 +66,7 @@ def named_ends(names: list[str], loosely: bool = False) -> list[tuple[str, str]]
         for start, end in (_LOOSE_ROLES if loosely else _ROLES)
         for a in (name for name, own in split.items() if start in own)
         for b in (name for name, own in split.items() if end in own and name != a)
-        if len(start) > 2 or nouns(a) - {start} == nouns(b) - {end}
+        if len(start) > 1 or nouns(a) - {start} == nouns(b) - {end}
     ]
     return sorted(pairs, key=lambda pair: sum(len(nouns(n)) + ("name" in split[n]) / 2 for n in pair))
 
