@@ -211,10 +211,11 @@ def test_a_csv_file_that_was_written_without_quoting_is_refused(read, content, m
 
 
 def test_a_title_as_wide_as_the_table_may_name_the_target(read):
-    for title in "Tag,Late orders\nDate,2024-01-31\n", "Filter,tag,all\n\n":
+    for title in "Tag,Late orders\nDate,2024-01-31\n", "Filter,tag,all\n\n", "Report,Tag\nBy,me\n":
         table = read(f"{title}message,tag\n{TEXTS}", ["tag"])
         assert (table.columns, len(table)) == (["message", "tag"], 8)
 
 
-def test_stray_quotes_on_neighbouring_lines(read):
+def test_many_stray_quotes_and_those_on_neighbouring_lines(read):
+    assert len(read("grade\ttext\n" + 'a\t"one\n\ttwo\nb\tthree"\n' * 5, name="t.tsv")) == 15
     assert len(read('grade\ttext\na\tone\nb\t"two\na\tthree"\n\tfour\n', name="t.tsv")) == 4

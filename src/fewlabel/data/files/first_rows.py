@@ -87,8 +87,11 @@ class FirstRows:
             self.widths[top], max(self.widths[row + 1 :])
         )
         stands_out = fuller or set_apart
-        # A second header row repeats a name in its own column, but a title may have it in any.
-        names_anew = named and not self._named_places(row) <= self._named_places(top)
+        # A second header row repeats a name as it is, but a title may have it in any column and spelling.
+        exact = [bool(set(self.expected) & set(self.rows[own])) for own in (top, row)]
+        names_anew = named and (
+            exact == [False, True] or not self._named_places(row) <= self._named_places(top)
+        )
         if not (stands_out or names_anew) or self._lies_in_data(row, top, set_apart):
             return False
         votes, above = self.votes(row), self.votes(top)

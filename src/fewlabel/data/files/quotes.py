@@ -10,6 +10,7 @@ from fewlabel.errors import InputError
 # Programs often write these by joining cells, since text rarely holds them. Any quote is then only text.
 RARE_SEPARATORS = "\t|"
 FEW_SPANS = 3
+_LINE, _SEPARATORS, _QUOTES, _ROW = (pl.col(name) for name in ("line", "separators", "quotes", "row"))
 
 
 def regularly_quoted(data: bytes, separator: str, path: Path) -> bytes:
@@ -39,48 +40,52 @@ def regularly_quoted(data: bytes, separator: str, path: Path) -> bytes:
 
 def _swallow_rows(text: pl.Series, separator: str, path: Path) -> bool:
     """Whether quoted cells run over lines that are each shaped like a row, and so are no cells at all."""
-    # Stray quotes do not come doubled, as those within a quoted cell do.
-    if (
-        not text.str.contains(rf'(?m)(?:^|[{separator}])"[^"\n]*$')[0]
-        or text.str.contains(r'[^\n,;\t|]""')[0]
-    ):
+    opening = text.str.extract(rf'(?m)(?:^|[{separator}])("[^"\n]*\n[^"]*")')[0]
+    # A file whose writer does quote has doubled quotes, or a cell of several lines with no separator.
+    if separator not in (opening or "") or text.str.contains(r'[^\n,;\t|]""')[0]:
         return False
-    line, cells, quotes, row = (pl.col(name) for name in ("line", "cells", "quotes", "row"))
-    lines = (
-        text.str.split("\n")[0]
-        .to_frame("line")
-        .with_row_index("number", 1)
-        .filter(line.str.strip_chars(" \r") != "")
-        .with_columns(
-            cells=line.str.count_matches(separator, literal=True), quotes=line.str.count_matches('"')
-        )
-        .with_columns(row=((quotes.cum_sum() - quotes) % 2 == 0).cum_sum())
-    )
-    usual = lines.filter(row.is_unique() & ((quotes == 0) | (row == 1)))["cells"].unique()
+    lines = _lines(text, separator)
+    usual = lines.filter(_ROW.is_unique() & ((_QUOTES == 0) | (_ROW == 1)))["separators"].unique()
     most = usual.max() or 0
-    shaped = cells.is_in(usual.implode()).all() & (cells.sum() > most)
-    # The cells between the two quotes are a label or an id, if they are like those of other lines.
-    first, last = (line.str.strip_chars("\r").str.split(separator).list.get(place) for place in (0, -1))
-    lines = lines.with_columns(
-        starts=(first != "")
-        & (first.is_in(first.filter(row.is_unique()).implode()) | first.str.contains(r"^\d+$")),
-        ends=(last == "") | last.is_in(last.filter(row.is_unique()).implode()),
-    )
-    fitting = pl.col("starts").last() | pl.col("ends").first()
+    shaped = _SEPARATORS.is_in(usual.implode()).all() & (_SEPARATORS.sum() > most)
     spans = (
-        lines.filter(row.is_duplicated())
+        lines.filter(_ROW.is_duplicated())
         .group_by("row")
-        .agg(pl.len(), pl.col("number").min(), shaped=shaped, fitting=fitting)
+        .agg(pl.len(), pl.col("number").min(), shaped=shaped)
     )
-    # A file whose writer does quote has other cells of several lines, or many.
-    if spans.is_empty() or not spans["shaped"].all() or (len(spans) > FEW_SPANS and most == 1):
+    if spans.is_empty() or not spans["shaped"].all():
         return False
-    longer = (spans["len"] > 2).all()
-    if separator in RARE_SEPARATORS and (longer or most != 1 or spans["fitting"].all()):
+    longer, few, rare = (spans["len"] > 2).all(), len(spans) <= FEW_SPANS, separator in RARE_SEPARATORS
+    if rare and (longer or most != 1 or (few and _cut_cells_fit(lines, separator))):
         return True
-    if separator in RARE_SEPARATORS or (longer and len(spans) <= FEW_SPANS):
+    if few and (rare or longer):
         raise InputError(
             f"{path.name}, line {spans['number'].min()!s} opens a quote that runs over lines shaped like "
             "rows. If it is stray, delete it. If they are one cell, save the table as .xlsx or .jsonl."
         )
     return False
+
+
+def _lines(text: pl.Series, separator: str) -> pl.DataFrame:
+    """Each line that is not blank, with its counts, and its `row` if quotes do enclose cells."""
+    return (
+        text.str.split("\n")[0]
+        .to_frame("line")
+        .with_row_index("number", 1)
+        .filter(_LINE.str.strip_chars(" \r") != "")
+        .with_columns(
+            separators=_LINE.str.count_matches(separator, literal=True), quotes=_LINE.str.count_matches('"')
+        )
+        .with_columns(row=((_QUOTES.cum_sum() - _QUOTES) % 2 == 0).cum_sum())
+    )
+
+
+def _cut_cells_fit(lines: pl.DataFrame, separator: str) -> bool:
+    """Whether the cell beside each line break within quotes could be an id or a label, as in other lines."""
+    first, last = (_LINE.str.strip_chars("\r").str.split(separator).list.get(place) for place in (0, -1))
+    starts, ends = (
+        own.is_in(own.filter(_ROW.is_unique()).implode()) | own.str.contains(r"^\d*$")
+        for own in (first, last)
+    )
+    spans = lines.with_columns(starts=starts, ends=ends).filter(_ROW.is_duplicated()).group_by("row")
+    return spans.agg(pl.col("starts").last() | pl.col("ends").first())["starts"].all()
