@@ -60,13 +60,9 @@ def may_hold_codes(numbers: pl.Series) -> bool:
     """A few scattered whole numbers could be postal codes, or salaries. They are read as both."""
     # Wide tables have many columns, and a few cells rule out nearly all of them.
     head = [cell for cell in numbers.head(HEAD_ROWS).to_list() if cell is not None and cell == cell]
-    if (
-        not head
-        or min(head) <= 0
-        or max(head) < 100
-        or any(cell % 1 for cell in head)
-        or is_quantity(numbers.name)
-    ):
+    if not 0 < len(set(head)) <= 0.8 * len(head) or min(head) <= 0 or max(head) < 100:
+        return False
+    if any(cell % 1 for cell in head) or is_quantity(numbers.name):
         return False
     present = numbers.drop_nans().drop_nulls()
     sample = present.gather_every(len(present) // SAMPLE_ROWS + 1).to_numpy()

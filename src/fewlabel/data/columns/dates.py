@@ -58,7 +58,7 @@ def _from_numbers(text: pl.Series) -> pl.Series:
 
 def is_day_first(cells: pl.Series, preferred: bool | None) -> bool | None:
     """The order of day and month that the column shows, or else the preferred one. None if it is moot."""
-    text = without_missing(cells).drop_nulls()
+    text = without_missing(cells.unique(maintain_order=True)).drop_nulls()
     parts = text.str.extract_groups(_YEAR_LAST).struct.unnest()
     first, second = parts["first"].cast(pl.Int8), parts["second"].cast(pl.Int8)
     if (first > 12).any() != (second > 12).any():
@@ -77,7 +77,13 @@ def is_day_first(cells: pl.Series, preferred: bool | None) -> bool | None:
 def century_pivot(cells: pl.Series) -> int:
     """The first two-digit year that is in the 1900s. A run of years such as 24 to 35 stays together."""
     years = (
-        without_missing(cells).str.extract(_SHORT_YEAR).drop_nulls().cast(pl.Int16).unique().sort().to_list()
+        without_missing(cells.unique())
+        .str.extract(_SHORT_YEAR)
+        .drop_nulls()
+        .cast(pl.Int16)
+        .unique()
+        .sort()
+        .to_list()
     )
     early, late = (
         [year for year in years if year < USUAL_PIVOT],

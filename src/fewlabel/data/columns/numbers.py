@@ -43,18 +43,24 @@ def parse_numbers(cells: pl.Series, prefer_comma: bool = False, unit: str | None
     plain = text.cast(pl.Float64, strict=False)
     if plain.count() == text.count() and not (prefer_comma and text.str.contains(".", literal=True).any()):
         return Numbers(plain, prefer_comma, text.clear())
-    bare, usual, factors = text.str.normalize("NFKC"), "", pl.Series([1.0])
+    return _spelled(text, prefer_comma, unit)
+
+
+def _spelled(text: pl.Series, prefer_comma: bool, unit: str | None) -> Numbers:
+    bare = text.str.normalize("NFKC") if text.str.contains(r"[^\x00-\x7f]").any() else text
+    usual, factors = "", pl.Series([1.0])
     if bare.str.contains(r"[\p{L}\p{Sc}%°]").any():
         bare, written, multiples = units.split_units(bare)
         usual, factors = _conversions(written, text.count(), unit)
         factors *= multiples
-    bare = (
-        bare.str.to_lowercase()
-        .replace({"true": "1", "false": "0"})
-        .str.replace_all(r"[\s'\u2019]", "")
-        .str.replace("\u2212", "-")
-        .str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
-    )
+    if bare.str.contains(r"[^0-9.,-]|.-").any():
+        bare = (
+            bare.str.to_lowercase()
+            .replace({"true": "1", "false": "0"})
+            .str.replace_all(r"[\s'\u2019]", "")
+            .str.replace("\u2212", "-")
+            .str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
+        )
     first = _read(text, bare, prefer_comma, factors, usual)
     if not len(first.unread):
         return first

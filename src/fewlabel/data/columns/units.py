@@ -24,6 +24,8 @@ _SUFFIX = r"\s?([\p{L}°/%]{1,5}|\p{L}+/\p{L}+)$"
 
 def split_units(text: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:
     """For each cell: the number as text, its unit or null, and a multiple such as the 1,000 of 1.2k."""
+    if not text.str.contains(r"[\p{L}°%]").any():  # Only signs such as $, which are far quicker to find.
+        return text.str.replace(r"\p{Sc}", ""), text.str.extract(r"\p{Sc}", 0), pl.Series([1.0])
     currency, text = text.str.extract(_CURRENCY, 0), text.str.replace(_CURRENCY, "").str.strip_chars()
     multiple = text.str.extract(rf"^[^\p{{L}}]*\d({'|'.join(_MULTIPLES)})$")
     suffix = text.str.extract(rf"^[^\p{{L}}]*[\d)]{_SUFFIX}")

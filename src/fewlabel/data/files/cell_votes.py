@@ -78,7 +78,8 @@ class Column:
     @cached_property
     def _is_numeric(self) -> bool:
         """Numbers, dates and short codes."""
-        return sum(letters(cell) is not None for cell in self._body) >= 0.8 * len(self._body) > 0
+        some = self._body[:: len(self._body) // 25 + 1]
+        return sum(letters(cell) is not None for cell in some) >= 0.8 * len(some) > 0
 
     @cached_property
     def _is_prose(self) -> bool:

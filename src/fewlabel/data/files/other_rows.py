@@ -17,7 +17,7 @@ _ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
 
 
 def without_blank_rows(grid: Table) -> Table:
-    blank = np.arange(len(grid))
+    blank = is_blank(grid.cells.to_series()).arg_true().to_numpy() if grid.cells.width else np.arange(0)
     for column in grid.cells:
         if len(blank):
             blank = blank[is_blank(column.gather(blank)).to_numpy()]

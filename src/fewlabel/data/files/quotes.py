@@ -40,9 +40,10 @@ def regularly_quoted(data: bytes, separator: str, path: Path) -> bytes:
 
 def _swallow_rows(text: pl.Series, separator: str, path: Path) -> bool:
     """Whether quoted cells run over lines that are each shaped like a row, and so are no cells at all."""
-    opening = text.str.extract(rf'(?m)(?:^|[{separator}])("[^"\n]*\n[^"]*")')[0]
-    # A file whose writer does quote has doubled quotes, or a cell of several lines with no separator.
-    if separator not in (opening or "") or text.str.contains(r'[^\n,;\t|]""')[0]:
+    rare, start = separator in RARE_SEPARATORS, rf"(?:\A|[\n{separator}])"
+    # Between commas, only a quote that runs over three lines is suspect. Stray quotes do not come doubled.
+    span = rf'{start}"[^"\n]*\n[^"]*"' if rare else rf'{start}"[^"\n]*\n[^"\n]*{separator}[^"\n]*\n'
+    if not text.str.contains(span)[0] or text.str.contains(r'[^\n,;\t|]""')[0]:
         return False
     lines = _lines(text, separator)
     usual = lines.filter(_ROW.is_unique() & ((_QUOTES == 0) | (_ROW == 1)))["separators"].unique()
@@ -55,7 +56,7 @@ def _swallow_rows(text: pl.Series, separator: str, path: Path) -> bool:
     )
     if spans.is_empty() or not spans["shaped"].all():
         return False
-    longer, few, rare = (spans["len"] > 2).all(), len(spans) <= FEW_SPANS, separator in RARE_SEPARATORS
+    longer, few = (spans["len"] > 2).all(), len(spans) <= FEW_SPANS
     if rare and (longer or most != 1 or (few and _cut_cells_fit(lines, separator))):
         return True
     if few and (rare or longer):

@@ -54,8 +54,9 @@ def read_table(
     if not len(table):
         raise InputError(f"{path.name} has no rows.")
     check_limit(table.cells.width, MAX_COLUMNS, f"columns in {path.name}")
-    too_long = pl.any_horizontal(False, pl.col(pl.String).str.len_bytes() > MAX_CELL_BYTES).arg_true()
-    if len(rows := table.cells.select(too_long)):
+    lengths = pl.col(pl.String).str.len_bytes()
+    if table.cells.select(pl.max_horizontal(0, lengths.max())).item(0, 0) > MAX_CELL_BYTES:
+        rows = table.cells.select(pl.any_horizontal(lengths > MAX_CELL_BYTES).arg_true())
         raise InputError(
             f"{table.place(rows.item(0, 0))} has a cell over the limit of {MAX_CELL_BYTES:,} bytes."
         )

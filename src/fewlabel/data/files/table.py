@@ -73,7 +73,7 @@ def numbered(path: Path, cells: pl.DataFrame) -> Table:
 
 def is_blank(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
-        return cells.str.strip_chars().fill_null("") == ""
+        return ~cells.str.contains(r"\S").fill_null(False)
     return cells.fill_nan(None).is_null() if cells.dtype.is_float() else cells.is_null()
 
 

@@ -20,7 +20,13 @@ _SUMMARY = (
 
 def total_rows(table: Table) -> np.ndarray:
     first, totals = table.cells.to_series(), list[int]()
-    worded = first.str.contains(_SUMMARY).fill_null(False).arg_true().head(MOST_SUBTOTALS).to_list()
+    # Only a report has totals among its rows, and a report is not this long.
+    searched = (
+        np.arange(len(table)) if len(table) < MOST_SUMMED else np.r_[0, len(table) - FEW_ROWS : len(table)]
+    )
+    worded = searched[first.gather(searched).str.contains(_SUMMARY).fill_null(False)][
+        :MOST_SUBTOTALS
+    ].tolist()
     numbers = cache(lambda place: parse_numbers(table.cells[:, place], table.dialect.decimal_comma).values)
     for row in sorted({*worded, len(table) - 1}):
         if (row >= 2 or (not row and len(table) > FEW_ROWS)) and _is_total(table, row, totals, numbers):
