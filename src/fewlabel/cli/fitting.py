@@ -27,8 +27,9 @@ def load_labelled(sources: Sources, settings: Settings, group: str | None = None
 
 
 def fit(inputs: Inputs, settings: Settings) -> "Classifier":
-    given = match_columns([name for name, _ in settings.column], list(inputs.column_types))
-    shown = tuple(pair for pair in inputs.column_types.items() if pair[0] not in given)
+    types = inputs.column_types
+    given = match_columns([name for name, _ in settings.column], list(types))
+    shown = tuple(pair for pair in types.items() if pair[0] not in given)
     model = replace(settings, column=shown + settings.column).classifier(inputs.y)
     return model.fit(
         inputs.X, inputs.y, inputs.graph, suggested=inputs.suggested, outside_nodes=inputs.outside_nodes

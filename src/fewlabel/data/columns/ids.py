@@ -23,8 +23,16 @@ _NUMBERED_THINGS = {
     "transaction",
     "claim",
 }
-_QUANTITIES = {"tuition", "fee", "limit", "balance", "budget", "odometer", "mileage", "distance", "views"}
-_QUANTITIES |= {
+_QUANTITIES = {
+    "tuition",
+    "fee",
+    "limit",
+    "balance",
+    "budget",
+    "odometer",
+    "mileage",
+    "distance",
+    "views",
     "time",
     "timestamp",
     "ts",
@@ -36,8 +44,6 @@ _QUANTITIES |= {
     "salary",
     "price",
     "cost",
-}
-_QUANTITIES |= {
     "amount",
     "total",
     "count",

@@ -52,6 +52,14 @@ def positions(keys: pl.Series, ids: pl.Series) -> np.ndarray:
     return rows
 
 
+def count_found(keys: pl.Series, ids: pl.Series) -> int:
+    return int((positions(keys, ids) >= 0).sum())
+
+
+def positional_ids(size: int) -> pl.Series:
+    return pl.int_range(size, eager=True).cast(pl.String)
+
+
 def _exact_positions(keys: pl.Series, ids: pl.Series) -> np.ndarray:
     rows = pl.int_range(len(ids), eager=True)
     return keys.replace_strict(ids, rows, default=-1, return_dtype=pl.Int64).fill_null(-1).to_numpy()
@@ -66,6 +74,10 @@ def counts_rows(cells: pl.Series) -> bool:
         return False
     head = cells.head(100).cast(pl.Int64, strict=False)
     return len(head) >= 8 and head[0] in (0, 1) and not head.has_nulls() and (head.diff() == 1).all()
+
+
+def ask_for_id(table: Table) -> str:
+    return f"Say with --id which column of {table.path.name} holds the ids that other files use."
 
 
 def unknown_ids(file: Table, count: int, total: int, what: str, unknown: pl.Series, ids: pl.Series) -> str:

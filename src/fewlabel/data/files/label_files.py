@@ -11,7 +11,7 @@ import polars as pl
 from fewlabel.data.columns.images import look_like_images
 from fewlabel.data.columns.names import find_columns, match_columns
 from fewlabel.data.files import exports, sheets
-from fewlabel.data.files.ids import id_keys, positions
+from fewlabel.data.files.ids import count_found, id_keys
 from fewlabel.data.files.label_rows import table_rows
 from fewlabel.data.files.read import read_table
 from fewlabel.data.files.same_cells import file_names
@@ -131,9 +131,7 @@ def _holds_paths(cells: pl.Series) -> bool:
 def _ids_in(file: Table, name: str, table: Table) -> int:
     """How many of the table's rows a column names."""
     keys = id_keys(file.cells[name]).unique()
-    return (
-        0 if table.id is None else int((positions(keys, id_keys(table.cells[table.id]).unique()) >= 0).sum())
-    )
+    return 0 if table.id is None else count_found(keys, id_keys(table.cells[table.id]).unique())
 
 
 def _majorities(rows: list[int], labels: list[Any], keys: dict[Any, Any]) -> dict[int, Any]:

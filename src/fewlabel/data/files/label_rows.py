@@ -6,7 +6,16 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.files import exports, sheets
-from fewlabel.data.files.ids import counts_rows, examples, id_keys, own_id, positions, unique_ids, unknown_ids
+from fewlabel.data.files.ids import (
+    ask_for_id,
+    counts_rows,
+    examples,
+    id_keys,
+    own_id,
+    positions,
+    unique_ids,
+    unknown_ids,
+)
 from fewlabel.data.files.joins import Join, join
 from fewlabel.data.files.same_cells import file_names
 from fewlabel.data.files.shared_columns import shared_columns
@@ -93,7 +102,7 @@ def _require_ids(file: Table, table: Table, has_ids: bool) -> None:
         raise InputError(
             f"{file.path.name} has no column {table.id!r}, and shares no other with {table.path.name}."
             if table.id
-            else f"Say with --id which column of {table.path.name} holds the ids that other files use."
+            else ask_for_id(table)
         )
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 import polars as pl
 
 from fewlabel.data.columns.names import find_columns
-from fewlabel.data.files.ids import counts_rows, id_keys, positions
+from fewlabel.data.files.ids import count_found, counts_rows, id_keys
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.data.links.names import is_attribute, is_own_id, named_ends, names_nodes, words
 from fewlabel.errors import InputError
@@ -30,9 +30,7 @@ def find_ends(table: Table, headed: bool, ids: pl.Series, given: str | None) -> 
     plain = names[0], names[1]
     if len(names) == 2:
         return next(iter(named_ends(names) + named_ends(names, loosely=True)), plain)
-    known = {
-        name: int((positions(own.drop_nulls().unique(), ids) >= 0).sum()) for name, own in columns.items()
-    }
+    known = {name: count_found(own.drop_nulls().unique(), ids) for name, own in columns.items()}
     holding = [name for name in names if 2 * known[name] >= max(known.values())]
     for pair in sorted(named_ends(names), key=lambda pair: -len(set(pair) & set(holding))):
         if set(pair) & set(holding):

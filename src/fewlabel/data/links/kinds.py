@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fewlabel.data.files.ids import positions
+from fewlabel.data.files.ids import count_found, positions
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.links.edge_lists import EdgeList
 from fewlabel.data.links.names import are_one_kind, are_people, nouns, words
@@ -25,7 +25,7 @@ def other_end(
     if sources.kinds and sources.ends:
         return "target"
     values = [edges.table.cells[name].drop_nulls().unique() for name in ENDS]
-    found = [int((positions(own, ids) >= 0).sum()) for own in values]
+    found = [count_found(own, ids) for own in values]
     fewer = ENDS[int(np.argmin(found))]
     if not sources.table and min(found) and not values[0].is_in(values[1].implode()).any():
         return None  # Both kinds have labels, and no id is in doubt.

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.columns.names import match_columns
-from fewlabel.data.files.ids import id_keys, positions, unique_ids
+from fewlabel.data.files.ids import ask_for_id, id_keys, positional_ids, positions, unique_ids
 from fewlabel.data.files.read import read_table
 from fewlabel.data.files.sources import Sources
 from fewlabel.data.files.table import Table, numbered
@@ -23,12 +23,10 @@ from fewlabel.errors import InputError
 
 def table_links(sources: Sources, table: Table) -> Links:
     # A matrix may know the rows by their order, so it needs no ids.
-    ids = unique_ids(table, table.id) if table.id else pl.int_range(len(table), eager=True).cast(pl.String)
+    ids = unique_ids(table, table.id) if table.id else positional_ids(len(table))
     edges = read_edges(sources, ids)
     if not table.id and edges.kinds != 1:
-        raise InputError(
-            f"Say with --id which column of {table.path.name} holds the ids that other files use."
-        )
+        raise InputError(ask_for_id(table))
     other = other_end(edges, sources, ids, [table.id or "", *words(plain_name(table.path).stem)[-1:]])
     return _links(edges, ids, other)
 
@@ -55,9 +53,7 @@ def network(sources: Sources) -> tuple[Table, Links]:
 def new_links(sources: Sources, table: Table, fitted: Mapping[str, Any], fitted_nodes: int) -> Links:
     """`fitted` is what the model kept. In the graph, the new rows follow its rows and outside nodes."""
     if table.id is None:
-        raise InputError(
-            f"Say with --id which column of {table.path.name} holds the ids that other files use."
-        )
+        raise InputError(ask_for_id(table))
     ids, old = unique_ids(table, table.id), pl.Series(fitted.get("ids", []), dtype=pl.String)
     if (clash := ids.is_in(old.implode())).any():
         row = clash.arg_true()[0]

@@ -7,7 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from fewlabel.data.columns.numbers import parse_numbers
-from fewlabel.data.files.ids import id_keys, positions
+from fewlabel.data.files.ids import id_keys, positional_ids, positions
 from fewlabel.data.files.table import Table
 from fewlabel.errors import InputError
 
@@ -49,7 +49,7 @@ def grid_edges(grid: Table, ids: pl.Series | None) -> tuple[Table, int] | None:
         (kinds == 1 and (body[1].start or _is_adjacency(values))) or (values == 0).mean() > 0.5
     ):
         return None
-    counted = rows is not None and rows.equals(pl.int_range(len(rows), eager=True).cast(pl.String))
+    counted = rows is not None and rows.equals(positional_ids(len(rows)))
     if rows is None or (kinds == 1 and counted and ids is not None and (positions(rows, ids) < 0).any()):
         rows = columns = _by_position(grid, len(values), ids)
     assert columns is not None
@@ -78,7 +78,7 @@ def _is_adjacency(values: np.ndarray) -> bool:
 
 def _by_position(file: Table, size: int, ids: pl.Series | None) -> pl.Series:
     if ids is None:
-        return pl.int_range(size, eager=True).cast(pl.String)
+        return positional_ids(size)
     if len(ids) != size:
         raise InputError(
             f"{file.path.name} is a matrix of {size:,} nodes without ids, for a table of {len(ids):,} rows."
