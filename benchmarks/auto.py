@@ -14,7 +14,7 @@ from sklearn.metrics import f1_score
 from benchmarks.datasets import ALL, CITATIONS, folder, load, with_noisy_edges
 from benchmarks.harness import print_table, remembered
 from fewlabel import Classifier
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.methods import Auto
 from fewlabel.methods.auto.plan import EFFORTS
 

@@ -9,16 +9,17 @@ import torch
 from benchmarks.datasets import CITATIONS, Dataset, load
 from benchmarks.harness import figure, print_table, remembered, save_plot
 from fewlabel import Classifier, Graph
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
-from fewlabel.graph.points import as_points
+from fewlabel.data.points import as_points
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
+from fewlabel.evidence.evidence import Evidence, one_hot
 from fewlabel.graph.rules import Clamped
 from fewlabel.methods import DeepLP
-from fewlabel.methods.base import Problem, one_hot
+from fewlabel.methods.base import Problem
 from fewlabel.methods.deeplp.edges import given_edges
-from fewlabel.methods.deeplp.loss import leave_out_loss, leave_out_masks
-from fewlabel.methods.deeplp.network import log_beliefs
+from fewlabel.methods.deeplp.network import leave_out_loss, leave_out_masks, log_beliefs
 from fewlabel.methods.deeplp.trainer import Trainer
-from fewlabel.nn.device import seeded
+from fewlabel.runtime.devices import seeded
+from fewlabel.views.dataset import Dataset
 
 SEEDS = range(5)
 TABLES = ("pendigits", "satimage", "spambase")
@@ -73,7 +74,10 @@ def paper():
 def paper_trainer(edges, weights):
     data = binary_cora()
     graph = rbf_graph(data) if edges == "given" else None
-    problem = Problem(fit_encoder(data.x, EncoderOptions())[1], graph, data.at_random(0.05, 0), 2)
+    problem = Problem(
+        Dataset(fit_encoder(data.x, EncoderOptions())[1], graph, len(data.y)),
+        Evidence(data.at_random(0.05, 0), 2),
+    )
     method = DeepLP(weights, edges, Clamped(), depth=30, pulls=(0.1,) * 20, steps=1, learning_rate=0.1)
     return Trainer(method.resolved(problem), problem, np.random.default_rng(0))
 

@@ -14,9 +14,9 @@ from benchmarks.datasets import Dataset, folder, load
 from benchmarks.harness import best_seconds, print_table, remembered
 from fewlabel import Classifier
 from fewlabel.cli import main
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
 from fewlabel.data.files.load import load_inputs
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 
 FILES = {
     "agnews": "text/agnews.csv.gz",
@@ -113,7 +113,7 @@ def reading_seconds(rows: int, columns: int) -> dict[str, float]:
         return {
             "polars": best_seconds(lambda: pl.read_csv(path)),
             "ours": best_seconds(
-                lambda: fit_encoder(load_inputs(Sources(path, "label"), {}).X, EncoderOptions())
+                lambda: fit_encoder(load_inputs(SourceFiles(path, "label"), {}).X, EncoderOptions())
             ),
         }
 

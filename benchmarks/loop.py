@@ -11,8 +11,8 @@ from benchmarks.auto import standardised, with_mean
 from benchmarks.datasets import ALL, load
 from benchmarks.harness import print_table, remembered
 from fewlabel import Classifier
-from fewlabel.insight.intervals import wilson
-from fewlabel.insight.suspects import label_margins
+from fewlabel.review.intervals import wilson
+from fewlabel.review.suspects import label_margins
 
 SEEDS = (0, 1, 2)
 # These two have no features for the peer's logistic regression.
@@ -111,7 +111,7 @@ def flipped(name, seed):
             LogisticRegression(max_iter=500), standardised(name)[rows], shown[rows], method="predict_proba"
         )
     ranks = (
-        label_margins(model.insights.problem, model.fit_.held_out),
+        label_margins(model.insights.problem, model.insights.fit.held_out),
         -get_label_quality_scores(shown[rows], probabilities),
     )
     return [100 * average_precision_score(np.isin(rows, wrong), rank) for rank in ranks]

@@ -10,13 +10,13 @@ from benchmarks.apart import timed
 from benchmarks.datasets import Dataset, load
 from benchmarks.harness import print_table, remembered
 from benchmarks.synthetic import KINDS
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
+from fewlabel.data.points import as_points
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
+from fewlabel.evidence.evidence import one_hot
 from fewlabel.graph import neighbours
 from fewlabel.graph.exact import closest
-from fewlabel.graph.points import as_points
 from fewlabel.graph.propagate import propagate
 from fewlabel.graph.rules import Sources, Spread
-from fewlabel.methods.base import one_hot
 
 ROWS, K, SEEDS = 100_000, 11, range(10)
 

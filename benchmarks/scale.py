@@ -7,7 +7,7 @@ from benchmarks.harness import best_seconds, print_table, remembered
 from benchmarks.peer_jobs import PEERS, pyg_adjacency, pyg_propagation
 from benchmarks.synthetic import KINDS
 from fewlabel import Classifier, Graph
-from fewlabel.names import METHOD_NAMES
+from fewlabel.method_names import METHOD_NAMES
 
 SIZES = {"1k": 1_000, "10k": 10_000, "100k": 100_000, "1M": 1_000_000}
 LABELS_A_CLASS, PEER_SECONDS = 10, 45

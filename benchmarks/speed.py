@@ -7,11 +7,11 @@ from benchmarks import gam, peer_gcn
 from benchmarks.datasets import CITATIONS, load
 from benchmarks.harness import best_seconds, print_table
 from fewlabel import Classifier, Graph
-from fewlabel.graph.points import unit_rows
+from fewlabel.data.points import unit_rows
+from fewlabel.evidence.evidence import one_hot
 from fewlabel.methods import GAM, Auto, DeepLP
-from fewlabel.methods.base import one_hot
 from fewlabel.nn import GCN, Schedule
-from fewlabel.nn.inputs import Inputs
+from fewlabel.nn.batching import Batcher
 from fewlabel.nn.learner import Learner
 from fewlabel.nn.penalties import Supervision
 
@@ -22,7 +22,7 @@ def step_seconds(name, whole):
     """`whole` computes every node's logits, as the peer does; otherwise only what the labels depend on."""
     data = load(name)
     x, classes = unit_rows(sparse.csr_array(data.x)), int(data.y.max()) + 1
-    inputs = Inputs(x, Graph.from_edges(data.edges, len(data.y)), GCN.hops, "cpu")
+    inputs = Batcher(x, Graph.from_edges(data.edges, len(data.y)), GCN.hops, "cpu")
     learner = Learner(GCN(peer_gcn.HIDDEN, dropout=0.5), inputs, classes)
     terms = [Supervision(one_hot(data.showing(data.split["train"]), classes), "cpu")]
     terms += [lambda step: torch.zeros(())] if whole else []

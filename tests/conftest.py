@@ -5,9 +5,11 @@ import pytest
 import torch
 from hypothesis import settings
 
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
+from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.convert import as_graph
 from fewlabel.methods.base import Problem
+from fewlabel.views.dataset import Dataset
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -26,7 +28,9 @@ def planted():
         shift = np.where(rng.random(len(heads)) < agreeing, 0, rng.integers(1, 3, len(heads)))
         edges = np.column_stack([heads, (heads + 3 * rng.integers(size, size=len(heads)) + shift) % size])
         y = np.where(np.arange(size) < 3 * labels, truth, -1)
-        problem = Problem(fit_encoder(x, EncoderOptions())[1], as_graph(edges, size), y, 3)
+        problem = Problem(
+            Dataset(fit_encoder(x, EncoderOptions())[1], as_graph(edges, size), size), Evidence(y, 3)
+        )
 
         def accuracy(model):
             return np.mean(model.transduction_[y < 0] == truth[y < 0])

@@ -44,7 +44,7 @@ def test_batches_of_new_rows_equal_one_pass(planted, monkeypatch):
     data = planted()
     model = Classifier(random_state=0).fit(data.x, data.y)
     whole = model.predict_proba(data.x)
-    monkeypatch.setattr("fewlabel.predicting.BATCH_ROWS", 100)
+    monkeypatch.setattr("fewlabel.model.model.BATCH_ROWS", 100)
     assert np.allclose(model.predict_proba(data.x), whole, atol=1e-4)
 
 

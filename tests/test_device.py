@@ -15,16 +15,16 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from fewlabel import Classifier
 from fewlabel.graph import neighbours
+from fewlabel.method_names import METHOD_NAMES
 from fewlabel.methods import GAM, NGM, VAT, Auto, DeepLP, Supervised, as_method
 from fewlabel.methods.auto import consistency, large, metric, panel
 from fewlabel.methods.deeplp import trainer
 from fewlabel.methods.deeplp.options import WEIGHTS
-from fewlabel.names import METHOD_NAMES
 from fewlabel.nn import inputs
 from fewlabel.nn.agreement import Agreement
 from fewlabel.nn.penalties import PairWeights
 from fewlabel.nn.training import Schedule
-from fewlabel.running.checkpoints import checkpoints
+from fewlabel.runtime.checkpoints import checkpoints
 
 # Every build of PyTorch knows this name, so nothing has to be registered for the whole process.
 DEVICE = "meta"

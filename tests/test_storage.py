@@ -1,7 +1,8 @@
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from pkgutil import resolve_name
 
 import numpy as np
 import polars as pl
@@ -13,10 +14,12 @@ from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from fewlabel import Classifier, storage
+from fewlabel import Classifier
+from fewlabel.data import archive
 from fewlabel.data.columns.readings import Reading
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.errors import InputError
+from fewlabel.model.tags import TAGS
 
 quick = settings(derandomize=True, max_examples=50, deadline=None, suppress_health_check=list(HealthCheck))
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.dates()
@@ -32,8 +35,8 @@ def path(tmp_path):
 
 
 def round_trip(path, value, modules=None):
-    storage.save(path, {"value": value})
-    return storage.load(path, modules)["value"]
+    archive.save(path, {"value": value}, TAGS)
+    return archive.load(path, TAGS, modules).get("value")
 
 
 @quick
@@ -93,38 +96,42 @@ def test_other_objects_are_not_saved(path):
         size: int
 
     with pytest.raises(InputError, match="cannot hold"):
-        storage.save(path, {"value": Foreign(1)})
+        archive.save(path, {"value": Foreign(1)})
     assert not path.exists()
 
 
 @pytest.mark.parametrize(
-    "target",
+    ("version", "node"),
     [
-        ("pathlib", "Path"),
-        ("fewlabel.storage", "Path"),
-        ("fewlabel.storage", "save"),
-        ("pstats", "FunctionProfile"),
+        (1, ["dataclass", ["pathlib", "Path", {}]]),
+        (2, ["object", ["pathlib:Path", {}]]),
+        (2, ["object", ["Fit", {}]]),
     ],
 )
-def test_loading_constructs_only_our_dataclasses(path, target):
-    nodes = {"nodes": np.frombuffer(json.dumps([["dataclass", [*target, {}]]]).encode(), np.uint8)}
-    header = json.dumps({"version": 1, "checksum": storage._checksum(nodes)})
+def test_loading_constructs_only_tagged_classes(path, version, node):
+    nodes = {"nodes": np.frombuffer(json.dumps([node, ["dict", [["attributes", [0]]]]]).encode(), np.uint8)}
+    header = json.dumps({"version": version, "checksum": archive._checksum(nodes)})
     safetensors.numpy.save_file(nodes, path, {"fewlabel": header})
     with pytest.raises(InputError, match="is not part of a model"):
-        storage.load(path)
+        Classifier.load(path)
 
 
-def test_a_damaged_or_newer_file_is_refused(path, monkeypatch):
-    storage.save(path, {"value": np.zeros(1000)})
+def test_every_tag_names_a_dataclass_where_it_is_defined():
+    for place in TAGS.values():
+        kind = resolve_name(place)
+        assert is_dataclass(kind) and f"{kind.__module__}:{kind.__name__}" == place
+
+
+def test_a_damaged_or_newer_file_is_refused(path):
+    archive.save(path, {"value": np.zeros(1000)})
     whole = path.read_bytes()
     for damaged in b"", b"id,label\n1,a\n", whole[:-9], whole[:4000] + b"x" + whole[4001:]:
         path.write_bytes(damaged)
         with pytest.raises(InputError, match="damaged, or is not a fewlabel model"):
-            storage.load(path)
-    path.write_bytes(whole)
-    monkeypatch.setattr(storage, "VERSION", 0)
+            Classifier.load(path)
+    archive.save(path, {}, version=99)
     with pytest.raises(InputError, match="newer fewlabel"):
-        storage.load(path)
+        Classifier.load(path)
 
 
 @pytest.mark.parametrize("dtype", ["S", "T", object])

@@ -7,11 +7,11 @@ from fewlabel.errors import InputError
 
 if TYPE_CHECKING:
     from fewlabel.classifier import Classifier
-    from fewlabel.cluster import on_ray
     from fewlabel.data.partitions import Partitions
     from fewlabel.graph import Graph
-    from fewlabel.progress import show_progress
-    from fewlabel.running.checkpoints import checkpoints
+    from fewlabel.runtime.checkpoints import checkpoints
+    from fewlabel.runtime.cluster import on_ray
+    from fewlabel.runtime.progress import show_progress
 
 __all__ = ["Classifier", "Graph", "InputError", "Partitions", "checkpoints", "on_ray", "show_progress"]
 
@@ -20,9 +20,9 @@ _HOMES = {
     "Classifier": "fewlabel.classifier",
     "Graph": "fewlabel.graph",
     "Partitions": "fewlabel.data.partitions",
-    "checkpoints": "fewlabel.running.checkpoints",
-    "on_ray": "fewlabel.cluster",
-    "show_progress": "fewlabel.progress",
+    "checkpoints": "fewlabel.runtime.checkpoints",
+    "on_ray": "fewlabel.runtime.cluster",
+    "show_progress": "fewlabel.runtime.progress",
 }
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 from fewlabel import Classifier
 from fewlabel.data.files.load import load_inputs
 from fewlabel.data.files.read import read_table
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 
 AUTO = "--method auto --effort fast"
 
@@ -114,7 +114,7 @@ def test_a_workbook_gets_a_workbook_that_reads_back(run, pets):
 def test_how_a_row_was_chosen_is_never_a_feature(run, pets):
     chosen = pl.Series(["suggested"] * 15 + ["random"] * 15)
     read("pets.csv").with_columns(chosen_by=chosen).write_csv("pets.csv")
-    inputs = load_inputs(Sources(Path("pets.csv"), "kind"), {})
+    inputs = load_inputs(SourceFiles(Path("pets.csv"), "kind"), {})
     assert (inputs.X.columns, inputs.suggested.tolist()) == (["id", "x", "y"], list(range(15)))
 
 

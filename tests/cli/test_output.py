@@ -24,7 +24,7 @@ from fewlabel.data.files.access import as_private_as
 from fewlabel.data.files.atomic import replacing
 from fewlabel.data.files.table import Dialect
 from fewlabel.data.files.write import FORMATS, write_table
-from fewlabel.running.checkpoints import Slot, checkpoints, job
+from fewlabel.runtime.checkpoints import Slot, checkpoints, job
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 LABEL = "label pets.csv --target kind"

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from fewlabel import Classifier
-from fewlabel.names import METHOD_NAMES
+from fewlabel.method_names import METHOD_NAMES
 
 
 def predicted():

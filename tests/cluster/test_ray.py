@@ -12,7 +12,7 @@ from fewlabel import Classifier, InputError, Partitions, on_ray
 from fewlabel.graph.neighbours import nearest_others
 from fewlabel.methods import NGM
 from fewlabel.nn import Schedule
-from fewlabel.running.tasks import run_each, run_over
+from fewlabel.runtime.tasks import run_each, run_over
 
 pytestmark = pytest.mark.slow
 

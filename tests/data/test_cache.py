@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from fewlabel.data.mapped import allocate
-from fewlabel.data.pretrained.store import cached_embeddings
+from fewlabel.encoders.memory_maps import allocate
+from fewlabel.encoders.pretrained.store import cached_embeddings
 from fewlabel.errors import InputError
 
 

@@ -12,7 +12,7 @@ from fewlabel.data.columns.dates import parse_dates
 from fewlabel.data.columns.numbers import parse_numbers
 from fewlabel.data.columns.readings import read_columns
 from fewlabel.data.columns.times import parse_hours
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.errors import InputError
 
 RNG = np.random.default_rng(0)

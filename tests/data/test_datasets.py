@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from fewlabel.data.datasets import citations, images, load_cifar10, load_citations, load_svhn
-from fewlabel.data.datasets.checksums import CHECKSUMS
+from fewlabel.data.datasets.download import CHECKSUMS
 from fewlabel.data.datasets.preprocess import contrast_normalise, to_unit_range, zca_whiten
 from fewlabel.errors import InputError
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.errors import InputError
 
 OFFLINE = EncoderOptions(text_model=None, image_model=None)

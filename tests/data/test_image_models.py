@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from sklearn.preprocessing import normalize
 
-from fewlabel.data.parts.images import ImageEncoder, fit_images
-from fewlabel.data.pretrained.images import embed_images
-from fewlabel.data.pretrained.text import embed_texts
+from fewlabel.encoders.images import ImageEncoder, fit_images
+from fewlabel.encoders.pretrained.images import embed_images
+from fewlabel.encoders.pretrained.text import embed_texts
 from fewlabel.errors import InputError
 
 VIT = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
@@ -31,7 +31,7 @@ NOISE = np.random.default_rng(0).integers(256, size=(32, 96, 3), dtype=np.uint8)
 
 @pytest.fixture(autouse=True)
 def full_precision(monkeypatch):
-    monkeypatch.setattr("fewlabel.half_width.quick_precision", lambda device: torch.no_grad())
+    monkeypatch.setattr("fewlabel.runtime.devices.quick_precision", lambda device: torch.no_grad())
 
 
 def make(folder, name):

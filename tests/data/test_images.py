@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from fewlabel.data.columns.guess import guess_type
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
 from fewlabel.data.files.image_paths import with_image_paths
 from fewlabel.data.files.read import read_table
 from fewlabel.data.pictures import open_image
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.errors import InputError
 
 PIXELS = EncoderOptions(image_model=None)

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
-from fewlabel.data.inputs import as_rows
+from fewlabel.encoders.containers import as_rows
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.errors import InputError
 
 pa = pytest.importorskip("pyarrow")

@@ -6,7 +6,7 @@ import pytest
 
 from fewlabel.data.files.load import load_inputs
 from fewlabel.data.files.sheets import make_sheet
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
 
 SIZE = 20
@@ -38,7 +38,7 @@ def load(tmp_path):
 
     def load(labels=None, table=TABLE, **options):
         files = () if labels is None else (saved("labels", labels),)
-        return load_inputs(Sources(saved("t", table), labels=files, **options), {}, new_target=True)
+        return load_inputs(SourceFiles(saved("t", table), labels=files, **options), {}, new_target=True)
 
     return load
 
@@ -263,7 +263,11 @@ def test_an_export_names_images_as_it_served_them(tmp_path):
         for number, name, label in zip((1, 2), served, "ab", strict=True)
     ]
     (tmp_path / "y.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert load_inputs(Sources(tmp_path / "photos", labels=(tmp_path / "y.jsonl",)), {}).y == ["b", None, "a"]
+    assert load_inputs(SourceFiles(tmp_path / "photos", labels=(tmp_path / "y.jsonl",)), {}).y == [
+        "b",
+        None,
+        "a",
+    ]
 
 
 @pytest.mark.parametrize("content", ["1,label\n2,box\n3,label\n", "1 label\n2 box\n3 label\n"])

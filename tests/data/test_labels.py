@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewlabel.data.labels import encode_labels, likely_slips
 from fewlabel.errors import InputError
+from fewlabel.evidence.labels import encode_labels, likely_slips
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from fewlabel.data.files.load import load_inputs
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
 
 SIZE = 30
@@ -20,7 +20,7 @@ def load(tmp_path):
             (tmp_path / name).write_text(edges)
         if table:
             (tmp_path / "t.csv").write_text(table)
-        return load_inputs(Sources(table and tmp_path / "t.csv", edges=tmp_path / name, **options), {})
+        return load_inputs(SourceFiles(table and tmp_path / "t.csv", edges=tmp_path / name, **options), {})
 
     return load
 

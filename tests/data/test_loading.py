@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from fewlabel.data.files.load import load_inputs
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
 
 TABLE = "id,x,label\na,1,cat\nb,2,\nc,3,dog\n"
@@ -19,7 +19,9 @@ def load(tmp_path):
 
     def load(table=TABLE, edges=None, labels=(), target="label", **options):
         files = tuple(saved(f"labels{i}.csv", content) for i, content in enumerate(labels))
-        sources = Sources(saved("t.csv", table), target, edges=saved("e.txt", edges), labels=files, **options)
+        sources = SourceFiles(
+            saved("t.csv", table), target, edges=saved("e.txt", edges), labels=files, **options
+        )
         return load_inputs(sources, {})
 
     return load
@@ -124,5 +126,5 @@ def test_edges_and_labels_make_their_own_table(load):
 @pytest.mark.skipif("FEWLABEL_DATA" not in os.environ, reason="needs the public data sets")
 def test_cora_in_the_linqs_format():
     folder = Path(os.environ["FEWLABEL_DATA"]) / "raw" / "linqs"
-    inputs = load_inputs(Sources(folder / "cora.content.gz", edges=folder / "cora.cites"), {})
+    inputs = load_inputs(SourceFiles(folder / "cora.content.gz", edges=folder / "cora.cites"), {})
     assert (inputs.X.shape, inputs.graph.shape, len(set(inputs.y))) == ((2708, 1433), (5429, 2), 7)

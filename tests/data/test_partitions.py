@@ -3,15 +3,15 @@ import polars as pl
 import pytest
 
 from fewlabel import Classifier, InputError, Partitions
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
 from fewlabel.data.files.read import read_table
-from fewlabel.data.mapped import is_mapped
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
+from fewlabel.encoders.memory_maps import is_mapped
 
 
 @pytest.fixture
 def small_pieces(monkeypatch, tmp_path):
     monkeypatch.setattr("fewlabel.data.partitions.PIECE_ROWS", 50)
-    monkeypatch.setattr("fewlabel.data.mapped.LEAST_BYTES", 0)
+    monkeypatch.setattr("fewlabel.encoders.memory_maps.LEAST_BYTES", 0)
     monkeypatch.setenv("FEWLABEL_CACHE", str(tmp_path / "cache"))
 
 

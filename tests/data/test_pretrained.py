@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from fewlabel.data.encoder import EncoderOptions, fit_encoder
 from fewlabel.data.pictures import open_image
-from fewlabel.data.pretrained.store import cached_embeddings, model_identity
+from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
+from fewlabel.encoders.pretrained.store import cached_embeddings, model_identity
 from fewlabel.errors import InputError
 
 PICTURES = np.random.default_rng(0).integers(256, size=(3, 8, 8, 3), dtype=np.uint8)

@@ -4,9 +4,9 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
+from fewlabel.data.points import unit_rows
 from fewlabel.graph import neighbours
 from fewlabel.graph.neighbours import knn_graph, nearest, nearest_others
-from fewlabel.graph.points import unit_rows
 from fewlabel.graph.postings import postings
 
 POINTS = make_blobs(1003, 12, centers=20, random_state=0)[0].astype(np.float32)

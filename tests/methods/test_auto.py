@@ -11,8 +11,8 @@ from fewlabel.methods.auto.learners import ridge
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.stages import stages
-from fewlabel.methods.auto.trust import link_trust
-from fewlabel.methods.auto.views import feature_views, link_view
+from fewlabel.views.link_trust import link_trust
+from fewlabel.views.views import feature_views, link_view
 
 
 def fitted(x, y, graph=None, **options):
@@ -190,7 +190,7 @@ def test_clusters_that_no_label_reaches_get_little_confidence():
 
 
 def test_copies_of_a_row_make_no_hubs_and_swamp_no_sample(planted, monkeypatch):
-    monkeypatch.setattr("fewlabel.methods.auto.rescaling.SAMPLE", 1001)
+    monkeypatch.setattr("fewlabel.views.rescaling.SAMPLE", 1001)
     data = planted(size=2000, gap=4, labels=8)
     data.x[24::2], data.truth[24::2] = data.x[0], data.truth[0]
     model = Classifier(effort="fast", random_state=0).fit(data.x, data.y)

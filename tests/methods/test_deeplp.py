@@ -11,10 +11,10 @@ from fewlabel.data.features import Features
 from fewlabel.graph.rules import Clamped, Sources, Spread
 from fewlabel.graph.sparse import to_torch
 from fewlabel.methods import DeepLP, Poisson, Propagation, Spreading
-from fewlabel.methods.deeplp.loss import leave_out_masks
 from fewlabel.methods.deeplp.metrics import SquaredDifferences
-from fewlabel.methods.deeplp.screen import screen_columns
+from fewlabel.methods.deeplp.network import leave_out_masks
 from fewlabel.methods.deeplp.trainer import Trainer
+from fewlabel.views.screening import screen_columns
 
 RULES = [Clamped(), Spread(), Sources()]
 
@@ -29,7 +29,7 @@ def network_for(method, problem):
 @pytest.mark.parametrize("edges", ["given", "knn"])
 def test_untrained_it_is_plain_propagation(rule, plain, edges, planted):
     problem = planted(size=60).problem
-    problem = problem if edges == "given" else replace(problem, graph=None)
+    problem = problem if edges == "given" else replace(problem, dataset=replace(problem.dataset, graph=None))
     method, expected = (
         DeepLP("features", edges, rule, depth=2000, steps=0),
         plain.fit(problem, 0).probabilities,
@@ -104,7 +104,7 @@ def test_a_cnn_can_be_the_metric():
     model = Classifier(DeepLP("neural", folds=0, steps=1), random_state=0).fit(
         images, np.where(np.arange(40) < 10, truth, -1)
     )
-    assert type(model.fit_.predictor.metric.backbone).__name__ == "CNN"
+    assert type(model.model_.head.built.spaces[0].space.metric.backbone).__name__ == "CNN"
     assert model.score(images, truth) == 1
 
 

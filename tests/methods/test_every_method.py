@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from fewlabel import Classifier
-from fewlabel.names import METHOD_NAMES
+from fewlabel.method_names import METHOD_NAMES
 
 pytestmark = pytest.mark.parametrize("method", METHOD_NAMES)
 

@@ -6,7 +6,7 @@ from torch_geometric.nn import GATConv, GCNConv
 
 from fewlabel import Graph
 from fewlabel.nn import GAT, GCN, MLP
-from fewlabel.nn.inputs import Inputs
+from fewlabel.nn.batching import Batcher
 from fewlabel.nn.layers import Attention, Convolution, Dropout, ResponseNorm
 from fewlabel.nn.learner import Learner
 
@@ -14,7 +14,7 @@ RNG = np.random.default_rng(0)
 GRAPH = Graph.from_edges(RNG.integers(40, size=(50, 2)), 40)
 X = (RNG.random((40, 6)) * (RNG.random((40, 6)) < 0.5)).astype(np.float32)
 EDGE_INDEX = torch.tensor(np.array(GRAPH.adjacency.nonzero()), dtype=torch.int64)
-LINKS = Inputs(X, GRAPH, 1, "cpu").whole.links[0]
+LINKS = Batcher(X, GRAPH, 1, "cpu").whole.links[0]
 
 
 def test_the_convolution_equals_pytorch_geometrics():
@@ -46,10 +46,8 @@ def test_dropout_keeps_the_mean_and_changes_its_mask():
 
 @pytest.mark.parametrize("backbone", [MLP((8, 8, 8)), GCN(8), GAT(2, 4)])
 def test_a_batch_of_rows_gets_the_logits_of_the_whole_pass(backbone):
-    dense = Learner(backbone, Inputs(X, GRAPH, backbone.hops, "cpu"), 3)
-    thin = Learner.restored(
-        backbone, Inputs(sparse.csr_array(X), GRAPH, backbone.hops, "cpu"), 3, dense.weights()
-    )
+    dense = Learner(backbone, Batcher(X, GRAPH, backbone.hops, "cpu"), 3)
+    thin = Learner(backbone, Batcher(sparse.csr_array(X), GRAPH, backbone.hops, "cpu"), 3, dense.weights())
     rows = torch.tensor([7, 3, 7, 39])
     for learner in (dense, thin):
         assert torch.allclose(learner.outputs(rows), dense.outputs()[rows], atol=1e-5)

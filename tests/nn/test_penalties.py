@@ -3,14 +3,14 @@ import pytest
 import torch
 
 from fewlabel import Graph
-from fewlabel.methods.base import one_hot
+from fewlabel.evidence.evidence import one_hot
 from fewlabel.nn import MLP, Adversarial, Agreement, Entropy, PairWeights, Schedule
 from fewlabel.nn.agreement import balanced_pairs
-from fewlabel.nn.device import seeded
-from fewlabel.nn.inputs import Inputs
+from fewlabel.nn.batching import Batcher
 from fewlabel.nn.learner import Learner, Step
 from fewlabel.nn.penalties import pair_penalties
 from fewlabel.nn.training import optimise
+from fewlabel.runtime.devices import seeded
 
 RNG = np.random.default_rng(0)
 GRAPH = Graph.from_edges(RNG.integers(30, size=(120, 2)), 30)
@@ -20,7 +20,7 @@ X = RNG.normal(size=(30, 4)).astype(np.float32)
 
 def step_of(backbone, batch_size=None):
     with seeded(0, "cpu"):
-        learner = Learner(backbone, Inputs(X, None, 0, "cpu"), 3)
+        learner = Learner(backbone, Batcher(X, None, 0, "cpu"), 3)
     return Step(learner.network, learner.inputs, batch_size, whole=batch_size is None)
 
 

@@ -7,9 +7,6 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from fewlabel import Classifier, InputError
-from fewlabel.insight.evaluation import Evaluation
-from fewlabel.insight.intervals import score
-from fewlabel.insight.suggestions import Batch
 from fewlabel.methods import DeepLP
 from fewlabel.report import write_report
 from fewlabel.report.findings import Findings
@@ -17,6 +14,9 @@ from fewlabel.report.map import flatten
 from fewlabel.report.page import render
 from fewlabel.report.rows import RowText
 from fewlabel.report.verdict import accuracy_in_words, gain_in_words
+from fewlabel.review.evaluation import Evaluation
+from fewlabel.review.intervals import score
+from fewlabel.review.suggestions import Batch
 
 
 def sections(path):

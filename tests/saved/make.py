@@ -12,11 +12,13 @@ import polars as pl
 from scipy import sparse
 from torch import nn
 
-from fewlabel import Classifier, storage
+from fewlabel import Classifier
 from fewlabel.graph.rules import Clamped, Sources, Spread
+from fewlabel.method_names import METHOD_NAMES
 from fewlabel.methods import GAM, Auto, DeepLP, Supervised
 from fewlabel.methods.auto.plan import Plan
-from fewlabel.names import METHOD_NAMES
+from fewlabel.model.file import VERSION
+from fewlabel.model.networks import TrainedNetwork
 from fewlabel.nn import CNN, GAT, MLP, Schedule
 
 FITTED, NEW = 30, 6
@@ -57,17 +59,21 @@ def new_rows(model, form, linked):
 
 
 def fitted_state(model):
-    return {
-        "transduction": model.transduction_.tolist(),
+    state = {
         "classes": model.classes_.tolist(),
-        "source": model.label_source_.tolist(),
         "explanation": model.explanation_,
-        "suspects": model.suspects_.tolist(),
         "history": list(model.history_),
         "column_weights": model.column_weights_,
+        "extra": model.extra_,
+    }
+    if not hasattr(model, "transduction_"):  # Only format 1 held these.
+        return state
+    return state | {
+        "transduction": model.transduction_.tolist(),
+        "source": model.label_source_.tolist(),
+        "suspects": model.suspects_.tolist(),
         "confidence": model.label_distributions_.max(axis=1).tolist(),
         "edge_scores": model.edge_scores_ and model.edge_scores_.scores.tolist(),
-        "extra": model.extra_,
     }
 
 
@@ -86,23 +92,27 @@ CASES = {name: (name, "array", True) for name in METHOD_NAMES} | {
 }
 
 
-def make(path, method, form, linked):
+def fit(method, form, linked):
     y = ["cat", "dog", "hen"] * 3 + [None] * (FITTED - 9)
     types = {"note": "text"} if form == "table" else None
     model = Classifier(method, text_model=None, image_model=None, column_types=types, random_state=0)
-    model.fit(None if form == "none" else rows(form)[:FITTED], y, links(0, FITTED) if linked else None)
-    for weights in getattr(model.fit_.predictor, "members", ()):
-        for array in weights.values():  # Coarse weights pack well in a repository.
+    return model.fit(None if form == "none" else rows(form)[:FITTED], y, links(0, FITTED) if linked else None)
+
+
+def make(path, method, form, linked):
+    model = fit(method, form, linked)
+    if isinstance(head := model.model_.head, TrainedNetwork):
+        for array in head.members[0].values():  # Coarse weights pack well in a repository.
             array[:] = (array * 32).round() / 32
-    model.extra_ = {"id": "name", "ids": [f"row-{row}" for row in range(FITTED)]}
-    model.save(path)
+    model.save(path, {"id": "name"})
+    model = Classifier.load(path, modules=network)
     expected = {"form": form, "linked": linked, "state": fitted_state(model)}
     expected["new"] = new_rows(model, form, linked).probabilities.tolist()
     path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
 
 
 if __name__ == "__main__":
-    folder = Path(__file__).parent / f"format-{storage.VERSION}"
+    folder = Path(__file__).parent / f"format-{VERSION}"
     folder.mkdir(exist_ok=True)
     for name, case in CASES.items():
         if not (path := folder / f"{name}.fewlabel").exists():

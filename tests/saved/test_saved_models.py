@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fewlabel import Classifier, storage
+from fewlabel import Classifier
 
 FOLDER = Path(__file__).parent
 make = SimpleNamespace(**run_path(FOLDER / "make.py"))
@@ -27,5 +27,11 @@ def test_it_opens_whole_and_predicts_as_it_did(path, tmp_path):
         assert np.allclose(predicted, expected["new"], atol=0.03)
 
 
-def test_todays_format_has_a_model_of_every_kind():
-    assert {path.stem for path in FOLDER.glob(f"format-{storage.VERSION}/*.fewlabel")} >= set(make.CASES)
+@pytest.mark.parametrize("name", make.CASES)
+def test_a_model_of_each_kind_predicts_as_its_saved_copy_does(name, tmp_path):
+    method, form, linked = make.CASES[name]
+    model = make.fit(method, form, linked)
+    model.save(tmp_path / "model")
+    copy = Classifier.load(tmp_path / "model", modules=make.network)
+    assert np.array_equal(*(make.new_rows(own, form, linked).probabilities for own in (model, copy)))
+    assert copy.get_params(deep=False) == model.get_params(deep=False)

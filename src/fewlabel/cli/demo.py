@@ -8,7 +8,7 @@ from fewlabel.cli.label import label_file
 from fewlabel.cli.options import PATH, method_option
 from fewlabel.cli.settings import Doubt, Settings, command_line
 from fewlabel.cli.terminal import say
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 
 LABELS_A_CLASS = 3
 
@@ -40,7 +40,7 @@ def demo(folder: Path, method: str) -> None:
     write_table(table, path, Dialect(), guard=guard)
     say(describe_moved(guard, path))
 
-    sources, settings = Sources(path, target="digit"), Settings(method)
+    sources, settings = SourceFiles(path, target="digit"), Settings(method)
     say([f"{path} has {len(truth):,} handwritten digits, {len(shown)} of them labelled. Running:", ""])
     say([f"    {command_line('label', sources, settings)}", ""])
     model = label_file(sources, settings, Doubt())

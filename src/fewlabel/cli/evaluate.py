@@ -10,9 +10,9 @@ from fewlabel.cli.options import input_options, model_options
 from fewlabel.cli.settings import Settings
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
-from fewlabel.names import METHOD_NAMES
+from fewlabel.method_names import METHOD_NAMES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 @model_options
 def evaluate(
-    sources: Sources,
+    sources: SourceFiles,
     settings: Settings,
     against: tuple[str, ...],
     truth: Path | None,
@@ -55,7 +55,7 @@ def evaluate(
     with working("Evaluating", sources.ray):
         from fewlabel.cli.fitting import fit, load_labelled
         from fewlabel.data.files.load import load_answers
-        from fewlabel.data.labels import as_typed
+        from fewlabel.data.label_spellings import as_typed
 
         inputs = load_labelled(sources, settings, group)
         notes, answers, groups = inputs.notes, None, None
@@ -82,7 +82,7 @@ def evaluate(
 
 
 def _groups(inputs: "Inputs", group: str) -> "pl.Series":
-    from fewlabel.data.columns.names import find_columns
+    from fewlabel.data.columns.column_names import find_columns
     from fewlabel.data.files.ids import id_keys
 
     table = inputs.table

@@ -8,13 +8,13 @@ from fewlabel.cli.options import input_options, model_options
 from fewlabel.cli.settings import Settings
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from fewlabel.classifier import Classifier
+    from fewlabel.labeller import Labeller
     from fewlabel.report.rows import RowText
 
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     help="A row's id or, in a table without ids, its line. Repeat it.",
 )
 @model_options
-def explain(sources: Sources, settings: Settings, wanted: tuple[str, ...]) -> None:
+def explain(sources: SourceFiles, settings: Settings, wanted: tuple[str, ...]) -> None:
     """Show the labelled rows and the neighbours that count most for a row's label."""
     with working("Explaining", sources.ray):
         from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
@@ -57,7 +57,7 @@ def _find(wanted: str, names: "pl.Series") -> int:
     )
 
 
-def _reasons(model: "Classifier", row: int, text: "RowText") -> list[str]:
+def _reasons(model: "Labeller", row: int, text: "RowText") -> list[str]:
     beliefs, source = model.label_distributions_[row], model.label_source_[row]
     lines = [f"{text.name(row)}  {text.line(row)}"]
     if source == "unsupported":

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from fewlabel.cli.settings import Settings
-from fewlabel.data.columns.names import match_columns
+from fewlabel.data.columns.column_names import match_columns
 from fewlabel.data.files.ids import id_keys, own_id
 from fewlabel.data.files.load import Inputs, load_inputs
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from fewlabel.classifier import Classifier
+    from fewlabel.labeller import Labeller
 
 
-def load_labelled(sources: Sources, settings: Settings, group: str | None = None) -> Inputs:
+def load_labelled(sources: SourceFiles, settings: Settings, group: str | None = None) -> Inputs:
     inputs = load_inputs(sources, dict(settings.column), group=group)
     if inputs.table.target is None and not sources.labels:
         raise InputError(
@@ -26,11 +26,11 @@ def load_labelled(sources: Sources, settings: Settings, group: str | None = None
     return inputs
 
 
-def fit(inputs: Inputs, settings: Settings) -> "Classifier":
+def fit(inputs: Inputs, settings: Settings) -> "Labeller":
     types = inputs.column_types
     given = match_columns([name for name, _ in settings.column], list(types))
     shown = tuple(pair for pair in types.items() if pair[0] not in given)
-    model = replace(settings, column=shown + settings.column).classifier(inputs.y)
+    model = replace(settings, column=shown + settings.column).labeller(inputs.y)
     return model.fit(
         inputs.X, inputs.y, inputs.graph, suggested=inputs.suggested, outside_nodes=inputs.outside_nodes
     )

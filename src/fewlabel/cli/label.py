@@ -10,12 +10,12 @@ from fewlabel.cli.settings import Doubt, Settings
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
 from fewlabel.data.files.access import as_private_as
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from fewlabel.classifier import Classifier
     from fewlabel.data.files.load import Inputs
+    from fewlabel.labeller import Labeller
 
 
 @click.command(no_args_is_help=True)
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @doubt_options
 @model_options
 def label(
-    sources: Sources,
+    sources: SourceFiles,
     settings: Settings,
     doubt: Doubt,
     output: Path | None,
@@ -45,13 +45,13 @@ def label(
 
 
 def label_file(
-    sources: Sources,
+    sources: SourceFiles,
     settings: Settings,
     doubt: Doubt,
     output: Path | None = None,
     save: Path | None = None,
     report: Path | None = None,
-) -> "Classifier":
+) -> "Labeller":
     with working("Labelling", sources.ray), as_private_as(sources.paths):
         from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
@@ -65,7 +65,7 @@ def label_file(
         from fewlabel.cli.summary import describe_inputs, describe_labels, describe_suspects
 
         model = fit(inputs, settings)
-        probabilities, least = model.label_distributions_, doubt.least_confidence(model)
+        probabilities, least = model.label_distributions_, doubt.least_confidence(model.model_)
         source = with_doubt(model.label_source_, probabilities, least)
         lines = describe_inputs(model, inputs)
         lines += describe_labels(model.transduction_, probabilities, source, least)
@@ -75,7 +75,7 @@ def label_file(
         with as_private_as(_images(model, inputs) if save or report else []):
             if save:
                 model.save(save, inputs.for_model())
-                say([f"Saved the model as {save}. It holds the encoded rows, so guard it like the data."])
+                say([f"Saved the model as {save}."])
             if report:
                 from fewlabel.report import write_report
 
@@ -84,7 +84,7 @@ def label_file(
     return model
 
 
-def _images(model: "Classifier", inputs: "Inputs") -> list[Path]:
+def _images(model: "Labeller", inputs: "Inputs") -> list[Path]:
     """The files that a table's cells name. A model holds what they show."""
     import polars as pl
 

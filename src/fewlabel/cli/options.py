@@ -10,8 +10,9 @@ import click
 
 from fewlabel.cli.settings import Doubt, Settings
 from fewlabel.data.defaults import COLUMN_TYPES, DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
-from fewlabel.data.files.sources import ONLY_BLANKS, Sources
-from fewlabel.names import METHOD_NAMES
+from fewlabel.data.files.sources import ONLY_BLANKS, SourceFiles
+from fewlabel.method_names import METHOD_NAMES
+from fewlabel.runtime.devices import device_name
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -72,10 +73,10 @@ _FILE_OPTIONS = (
     ),
     click.option("--ray", metavar="ADDRESS", help="Share the work on a running Ray cluster; auto finds it."),
 )
-new_rows_options = _grouped("sources", Sources, click.argument("table", type=PATH), *_FILE_OPTIONS)
+new_rows_options = _grouped("sources", SourceFiles, click.argument("table", type=PATH), *_FILE_OPTIONS)
 input_options = _grouped(
     "sources",
-    Sources,
+    SourceFiles,
     click.argument("table", type=PATH, required=False),
     click.option("--target", metavar="COLUMN", help="Column of labels, blank where a row has none."),
     click.option(
@@ -96,7 +97,13 @@ input_options = _grouped(
 method_option = click.option(
     "--method", type=click.Choice(METHOD_NAMES), default=Settings.method, show_default=True
 )
-device_option = click.option("--device", default=Settings.device, metavar="NAME", help="auto, cpu, cuda, ...")
+device_option = click.option(
+    "--device",
+    default=Settings.device,
+    metavar="NAME",
+    help="auto, cpu, cuda, ...",
+    callback=lambda _, __, name: device_name(name),
+)
 output_option = click.option(
     "-o",
     "--output",

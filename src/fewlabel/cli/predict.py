@@ -1,5 +1,6 @@
 """`fewlabel predict`: new rows, labelled by a saved model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -16,7 +17,7 @@ from fewlabel.cli.settings import Doubt
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
 from fewlabel.data.files.access import as_private_as
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 
 
 @click.command(no_args_is_help=True)
@@ -28,7 +29,7 @@ from fewlabel.data.files.sources import Sources
 @device_option
 def predict(
     model_file: Path,
-    sources: Sources,
+    sources: SourceFiles,
     column: tuple[tuple[str, str], ...],
     doubt: Doubt,
     output: Path | None,
@@ -39,28 +40,32 @@ def predict(
     Links in --edges may join new rows to each other and to the rows that the model was fitted on.
     """
     with working("Predicting", sources.ray), as_private_as([model_file, *sources.paths]):
-        from fewlabel.classifier import Classifier
         from fewlabel.cli.results import with_doubt, write_labelled
         from fewlabel.cli.summary import describe_labels, describe_new_rows
         from fewlabel.data.files.new_rows import load_new_rows
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
+        from fewlabel.model.file import open_model
+        from fewlabel.model.model import LINKS_UNUSED
 
         path = choose_output(output, sources, "labelled", also_read=[model_file])
-        model = Classifier.load(model_file).set_params(device=device)
+        entry = open_model(model_file)
+        model = entry("model")
         least = doubt.least_confidence(model)
-        readings = () if model.encoder_ is None else model.encoder_.readings
-        inputs = load_new_rows(sources, readings, dict(column), model.extra_, model.n_nodes_)
+        readings = () if model.encoder is None else model.encoder.readings
+        usable = sources if model.takes_links else replace(sources, edges=None)
+        inputs = load_new_rows(usable, readings, dict(column), entry("extra"), model.nodes)
         check_fits(inputs.table, path, len(OUTPUT_COLUMNS))
-
-        new = model.label(
-            None if model.encoder_ is None else inputs.X,
-            inputs.graph,
-            len(inputs.table),
-            inputs.outside_nodes,
-        )
-        lines = describe_new_rows(model, inputs, new.notes)
+        X = None if model.encoder is None else inputs.X
+        new = model.label(X, inputs.graph, len(inputs.table), inputs.outside_nodes, device)
+        lines = describe_new_rows(inputs, new.notes)
+        if model.takes_links and not sources.edges:
+            lines.append(
+                "  The model learned from links too. If the new rows have any, add them with --edges."
+            )
+        elif sources.edges and not model.takes_links:
+            lines.append(f"  {LINKS_UNUSED}")
         source = with_doubt(new.source, new.probabilities, least)
         lines += describe_labels(new.labels, new.probabilities, source, least)
-        lines += write_labelled(inputs.table, model.classes_, new.probabilities, source, path, not output)
+        lines += write_labelled(inputs.table, model.classes, new.probabilities, source, path, not output)
     say(lines)

@@ -6,9 +6,9 @@ from itertools import zip_longest
 from typing import Any
 
 from fewlabel.cli.terminal import one_line
-from fewlabel.insight.evaluation import Evaluation
-from fewlabel.insight.intervals import LEVEL
 from fewlabel.report.verdict import accuracy_in_words, gain_in_words, with_interval
+from fewlabel.review.evaluation import Evaluation
+from fewlabel.review.intervals import LEVEL
 
 
 def describe_scores(evaluation: Evaluation, classes: list[Any], scored_on: str) -> list[str]:

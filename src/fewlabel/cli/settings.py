@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from fewlabel.cli.shell import pasteable
 from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 
 if TYPE_CHECKING:
-    from fewlabel.classifier import Classifier
+    from fewlabel.labeller import Labeller
+    from fewlabel.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,13 @@ class Settings:
     device: str = "auto"
     seed: int = 0
 
-    def classifier(self, y: Sequence[Any]) -> "Classifier":
+    def labeller(self, y: Sequence[Any]) -> "Labeller":
         """`y` tells which label each name in --class-share means, since it may be a number."""
-        from fewlabel.classifier import Classifier
-        from fewlabel.data.labels import as_typed
+        from fewlabel.data.label_spellings import as_typed
+        from fewlabel.labeller import Labeller
 
         names = as_typed([name for name, _ in self.class_share], y) if self.class_share else []
-        return Classifier(
+        return Labeller(
             self.method,
             effort=self.effort,
             class_shares=dict(zip(names, (share for _, share in self.class_share), strict=True)) or None,
@@ -49,11 +50,11 @@ class Doubt:
     min_confidence: float = 0
     precision: float | None = None
 
-    def least_confidence(self, model: "Classifier") -> float:
+    def least_confidence(self, model: "Model") -> float:
         return max(self.min_confidence, model.confidence_for(self.precision) if self.precision else 0)
 
 
-def command_line(command: str, sources: Sources, settings: Settings) -> str:
+def command_line(command: str, sources: SourceFiles, settings: Settings) -> str:
     """The command with these options, ready to paste into a shell."""
     words = ["fewlabel", command]
     for options in sources, settings:

@@ -10,7 +10,7 @@ from fewlabel.cli.settings import Settings, command_line
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
 from fewlabel.data.files.access import as_private_as
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
 
 
@@ -21,7 +21,7 @@ from fewlabel.errors import InputError
 )
 @click.option("-o", "--output", type=PATH, help="A new file for the sheet.  [default: TABLE.round-N]")
 @model_options
-def suggest(sources: Sources, settings: Settings, count: int, output: Path | None) -> None:
+def suggest(sources: SourceFiles, settings: Settings, count: int, output: Path | None) -> None:
     """Write a sheet of the rows of TABLE that are most worth labelling next.
 
     Fill it in, and pass it to any command with --labels. TABLE needs no labels to start with.
@@ -29,10 +29,11 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
     with working("Choosing rows", sources.ray), as_private_as(sources.paths):
         from fewlabel.cli.fitting import fit
         from fewlabel.cli.results import describe_protected
+        from fewlabel.cli.summary import describe_counts
         from fewlabel.data.files.load import load_inputs
         from fewlabel.data.files.sheets import choose_sheet, content, make_sheet, require_keys, target_name
         from fewlabel.data.files.write import check_fits, write_table
-        from fewlabel.data.labels import encode_labels
+        from fewlabel.evidence.labels import encode_labels
 
         path = choose_sheet(output, sources)
         inputs = load_inputs(sources, dict(settings.column), new_target=True)
@@ -45,7 +46,7 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
         if classes > 1:
             batch = fit(inputs, settings).insights.batch(count, inputs.offered)
         else:
-            model = settings.classifier(inputs.y)
+            model = settings.labeller(inputs.y)
             batch = model.first_batch(
                 inputs.X, count, inputs.graph, inputs.y, inputs.offered, inputs.outside_nodes
             )
@@ -56,9 +57,7 @@ def suggest(sources: Sources, settings: Settings, count: int, output: Path | Non
         protected = write_table(sheet, path, table.dialect, originals)
 
     drawn, after = batch.random.sum(), replace(sources, labels=(*sources.labels, path))
-    say(
-        [f"Read {len(table):,} rows, {labelled:,} of them labelled.", *(f"  {note}" for note in inputs.notes)]
-    )
+    say([describe_counts(inputs, labelled=labelled), *(f"  {note}" for note in inputs.notes)])
     if not labelled and not sources.target:
         say(["  If a column holds labels already, name it with --target and run this again."])
     say(

@@ -5,47 +5,46 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewlabel.classifier import Classifier
 from fewlabel.cli.fitting import row_names
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.files.load import Inputs
-from fewlabel.data.labels import MARKERS, class_key, likely_slips
+from fewlabel.data.label_spellings import MARKERS, class_key
+from fewlabel.evidence.labels import likely_slips
+from fewlabel.labeller import Labeller
 
 SHOWN = 5
 # Too often real classes to stop a run for, as the markers do in a file with no blanks.
 PLACEHOLDERS = {"-9", "-99", "-999", "-9999", "999", "9999", "unknown", "missing", "tbd", "todo", "skip"}
 
 
-def describe_inputs(model: Classifier, inputs: Inputs) -> list[str]:
-    lines = [_counts(inputs, None if model.graph_ is None else model.graph_.edge_count)]
+def describe_inputs(model: Labeller, inputs: Inputs) -> list[str]:
+    lines = [describe_counts(inputs, None if model.graph_ is None else model.graph_.edge_count)]
     if model.encoder_ is not None:
         lines += describe_columns(model.encoder_.readings)
     elif inputs.X is not None:
         lines.append("  No column is of use (ids and constants are left out), so only the links count.")
     lines += [f"  {note}" for note in inputs.notes]
-    if merged := model.labels_.merged:
+    if merged := model.insights.labels.merged:
         lines.append(
             f"  Merged spellings: {_some([f'{own!r} into {name!r}' for own, name in merged.items()])}."
         )
-    if slips := [f"{own!r} for {like!r}" for own, like in likely_slips(model.labels_).items()]:
+    if slips := [f"{own!r} for {like!r}" for own, like in likely_slips(model.insights.labels).items()]:
         lines.append(f"  Check for typing slips, which count as classes of their own: {_some(slips)}.")
     for marker in (name for name in map(str, model.classes_) if class_key(name) in MARKERS | PLACEHOLDERS):
         lines.append(f"  {marker!r} counts as a class. If it means unlabelled, add --unlabelled='{marker}'.")
     return lines
 
 
-def describe_new_rows(model: Classifier, inputs: Inputs, notes: Sequence[str]) -> list[str]:
+def describe_new_rows(inputs: Inputs, notes: Sequence[str]) -> list[str]:
     lines = [
-        _counts(inputs, None if inputs.graph is None else len(inputs.graph)),
+        describe_counts(inputs, None if inputs.graph is None else len(inputs.graph)),
         *(f"  {note}" for note in (*inputs.notes, *notes[: 4 * SHOWN])),
     ]
     lines += [f"  And {len(notes) - 4 * SHOWN:,} more such columns."] * (len(notes) > 4 * SHOWN)
-    if inputs.graph is None and model.graph_ is not None:
-        lines.append("  The model learned from links too. If the new rows have any, add them with --edges.")
     return lines
 
 
-def describe_suspects(model: Classifier, inputs: Inputs) -> list[str]:
+def describe_suspects(model: Labeller, inputs: Inputs) -> list[str]:
     if not len(model.suspects_):  # Only methods that need no refit for them have any.
         return []
     names = row_names(inputs)
@@ -85,8 +84,10 @@ def describe_labels(
     return [f"Labels: {', '.join(counts)}.", *([f"  {_some(classes, 2 * SHOWN)}"] if classes else [])]
 
 
-def _counts(inputs: Inputs, links: int | None) -> str:
-    return f"Read {len(inputs.table):,} rows{'' if links is None else f' and {links:,} links'}."
+def describe_counts(inputs: Inputs, links: int | None = None, labelled: int | None = None) -> str:
+    linked = "" if links is None else f" and {links:,} links"
+    known = "" if labelled is None else f", {labelled:,} of them labelled"
+    return f"Read {len(inputs.table):,} rows{linked}{known}."
 
 
 def _some(items: Sequence[str], shown: int = SHOWN) -> str:

@@ -1,4 +1,4 @@
-"""What surrounds every command's work: progress, checkpoints and, if asked for, a cluster."""
+"""What surrounds every command's work: progress, checkpoints, cached views and, if asked for, a cluster."""
 
 import shutil
 import time
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from fewlabel.progress import show_progress
+from fewlabel.runtime.progress import show_progress
 
 KEPT_SECONDS = 7 * 24 * 3600
 
@@ -14,11 +14,13 @@ KEPT_SECONDS = 7 * 24 * 3600
 @contextmanager
 def working(activity: str, ray: str | None) -> Iterator[None]:
     with show_progress(activity), ExitStack() as stack:
-        from fewlabel.running.checkpoints import checkpoints
+        from fewlabel.runtime.checkpoints import checkpoints
+        from fewlabel.runtime.reuse import reusing
 
         stack.enter_context(checkpoints(_checkpoint_folder()))
+        stack.enter_context(reusing())
         if ray:
-            from fewlabel.cluster import on_ray
+            from fewlabel.runtime.cluster import on_ray
 
             stack.enter_context(on_ray(ray))
         yield

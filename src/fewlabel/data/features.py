@@ -13,6 +13,8 @@ Kind = Literal["numbers", "sparse", "embedding", "pixels"]
 
 # Below this share of non-zeros, a sparse product beats a dense one.
 SPARSE_DENSITY = 0.15
+# A model holds no word, value or point that fewer rows share.
+LEAST_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,9 @@ class Features:
     def __getitem__(self, rows: np.ndarray | slice) -> "Features":
         return Features(tuple(block[rows] for block in self.blocks))
 
+    def only(self, blocks: tuple[int, ...]) -> "Features":
+        return Features(tuple(self.blocks[i] for i in blocks))
+
     @cached_property
     def matrix(self) -> Matrix:
         parts = [flatten(block.values) for block in self.blocks]
@@ -119,8 +124,12 @@ def zero_rows(matrix: Matrix) -> np.ndarray:
     return zero
 
 
+def feature_name(column: str, category: str) -> str:
+    return f"{column} = {category}"
+
+
 def source_column(feature: str) -> str:
-    """The table column behind a feature; a category's features are named "column = value"."""
+    """The table column behind a feature, even if `feature_name` made its name."""
     return feature.partition(" = ")[0]
 
 

@@ -9,13 +9,13 @@ from functools import partial
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 
+from fewlabel.data.points import fingerprints
+from fewlabel.graph.centres import k_means
 from fewlabel.graph.exact import BLOCK_ENTRIES, closest, middle, moved
-from fewlabel.graph.points import fingerprints
 from fewlabel.graph.sparse import places_in_groups
-from fewlabel.running.tasks import run_each, slices
+from fewlabel.runtime.tasks import run_each, slices
 
 SHARD_NEIGHBOURS = 2**20
 FAR = 1e30
@@ -37,7 +37,9 @@ class Cells:
         rng, count = np.random.default_rng(0), max(1, round(len(points) ** (2 / 3) / 4))
         sample = points[np.sort(rng.permutation(len(points))[: 32 * count])]
         origin = middle(sample)
-        centres = _k_means(rng.permutation(moved(sample, origin)), count, device)
+        centres, sizes = k_means(rng.permutation(moved(sample, origin)), count, device)
+        # A cell too small to hold a query's neighbours would send it to the exact search.
+        centres = centres[sizes >= sizes.mean() / 4]
         probes = _probes(points, origin, centres, probe_count, device)
         kept, homes, usual = rng.permutation(len(points)), probes[:, 0], len(points) // count
         if np.bincount(homes).max() > 16 * usual:
@@ -121,22 +123,10 @@ def _best_of_each(owners: np.ndarray, points: np.ndarray, margins: np.ndarray, k
     return points[order[(np.cumsum(counts) - counts)[:, None] + np.arange(k)]]
 
 
-def _k_means(sample: np.ndarray, count: int, device: str) -> np.ndarray:
-    centres = sample[:count]
-    for _ in range(4):
-        homes = closest(sample, centres, 1, device)[:, 0]
-        owned = sparse.csr_array(
-            (np.ones(len(homes), np.float32), (homes, np.arange(len(homes)))), (count, len(homes))
-        )
-        sizes = owned.sum(axis=1)[:, None]
-        centres = np.where(sizes > 0, owned @ sample / np.maximum(sizes, 1), centres)
-    # A cell too small to hold a query's neighbours would send it to the exact search.
-    return centres[sizes[:, 0] >= sizes.mean() / 4]
-
-
 def _probes(rows: np.ndarray, origin: np.ndarray, centres: np.ndarray, count: int, device: str) -> np.ndarray:
     task = partial(_nearest_cells, rows, origin, centres, count, device)
-    return np.concatenate(list(run_each(task, slices(len(rows), 2**17), "Indexing rows")))
+    parts = run_each(task, slices(len(rows), 2**17), "Indexing rows", (rows, origin, centres, count))
+    return np.concatenate(list(parts))
 
 
 def _nearest_cells(

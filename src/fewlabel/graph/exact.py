@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from fewlabel.data.features import Matrix
+from fewlabel.data.points import squared_norms
 from fewlabel.graph.sparse import as_tensor, to_torch
-from fewlabel.running.tasks import slices
+from fewlabel.runtime.tasks import slices
 
 BLOCK_ENTRIES = 2**20
 
@@ -60,7 +61,3 @@ def pair_distances(left: Matrix, right: Matrix, pairs: np.ndarray) -> np.ndarray
     return np.concatenate(
         [squared_norms(left.take(b[:, 0], axis=0) - right.take(b[:, 1], axis=0)) for b in blocks]
     )
-
-
-def squared_norms(rows: Matrix) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows) if isinstance(rows, np.ndarray) else (rows * rows).sum(axis=1)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fewlabel.graph.components import components
 from fewlabel.graph.sparse import index_type
-from fewlabel.running.tasks import slices
+from fewlabel.runtime.tasks import slices
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from fewlabel.data.features import Matrix
+from fewlabel.data.points import affinities, squared_norms, unit_rows
 from fewlabel.graph.cells import Cells
-from fewlabel.graph.exact import closest, middle, moved, pair_distances, squared_norms
+from fewlabel.graph.exact import closest, middle, moved, pair_distances
 from fewlabel.graph.graph import Graph
-from fewlabel.graph.points import unit_rows
 from fewlabel.graph.postings import postings, sharing_most
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.sparse import index_type
-from fewlabel.running.tasks import run_each
+from fewlabel.runtime.tasks import run_each
 
 EXACT_PAIRS = 25_000**2
 FEW_ROWS = 2_000
@@ -31,18 +31,19 @@ class Neighbours:
     positions: np.ndarray
     distances: np.ndarray
 
-    def affinities(self, sharpness: float = 4.0) -> np.ndarray:
-        """exp(-sharpness d^2 / r^2), where r is the query's distance to its farthest neighbour."""
-        radii = self.distances.max(axis=1, keepdims=True, where=np.isfinite(self.distances), initial=0)
-        weights = np.exp(-sharpness * self.distances / np.where(radii > 0, radii, 1))
-        return weights.astype(np.float32)
-
     def matrix(self, points: int, sharpness: float = 4.0) -> sparse.csr_array:
         """The affinities as a queries x points matrix."""
         queries, k = self.positions.shape
         kind = index_type(max(points, 2 * queries * k))
         places = self.positions.astype(kind).ravel(), np.arange(queries + 1, dtype=kind) * k
-        return sparse.csr_array((self.affinities(sharpness).ravel(), *places), shape=(queries, points))
+        return sparse.csr_array(
+            (affinities(self.distances, sharpness).ravel(), *places), shape=(queries, points)
+        )
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """Of the points' `values` around each query, the closer weighing more."""
+        weights = self.matrix(len(values))
+        return weights @ values / np.maximum(weights.sum(axis=1), 1e-30)[:, None]
 
     def graph(self, sharpness: float = 4.0) -> Graph:
         directed = self.matrix(len(self.positions), sharpness)
@@ -109,8 +110,9 @@ class Search:
         shards = index.cells.shards(dense, index.proposals(k), device)
         task = partial(index.search, dense, queries, k, device)
         found = Neighbours(np.empty((len(dense), k), np.int64), np.empty((len(dense), k), np.float32))
-        for (rows, _), own in zip(shards, run_each(task, shards, "Finding neighbours"), strict=True):
-            found.positions[rows], found.distances[rows] = own.positions, own.distances
+        results = run_each(task, shards, "Finding neighbours", (queries, self.points, k, self.probes))
+        for (rows, _), own in zip(shards, results, strict=True):
+            found.positions[rows], found.distances[rows] = own
         return found
 
 
@@ -139,7 +141,7 @@ class _Index:
 
     def search(
         self, dense: np.ndarray, queries: Matrix, k: int, device: str, shard: tuple[np.ndarray, np.ndarray]
-    ) -> Neighbours:
+    ) -> tuple[np.ndarray, np.ndarray]:
         (rows, probes), count = shard, self.proposals(k)
         asked = dense[rows]
         candidates = self.cells.search(asked, probes, count, device)
@@ -149,7 +151,8 @@ class _Index:
             asked = queries[rows]
             candidates = np.sort(np.hstack([candidates, sharing_most(asked, self.lists, count)]), axis=1)
             candidates[:, 1:][candidates[:, 1:] == candidates[:, :-1]] = -1
-        return _ranked(asked, self.points, candidates, k)
+        found = _ranked(asked, self.points, candidates, k)
+        return found.positions, found.distances
 
 
 def _projected(rows: sparse.csr_array, axes: np.ndarray) -> np.ndarray:

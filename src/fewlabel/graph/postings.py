@@ -5,7 +5,7 @@ import torch
 from scipy import sparse
 
 from fewlabel.graph.sparse import places_in_groups
-from fewlabel.running.tasks import slices
+from fewlabel.runtime.tasks import slices
 
 MOST_ROWS = 100
 BLOCK_ROWS = 512

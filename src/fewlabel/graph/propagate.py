@@ -12,7 +12,7 @@ from fewlabel.graph.diffusion import solve
 from fewlabel.graph.graph import Graph
 from fewlabel.graph.rules import Clamped, Rule
 from fewlabel.graph.sparse import Sparse, as_tensor
-from fewlabel.running.tasks import run_each, slices
+from fewlabel.runtime.tasks import run_each, slices
 
 TOLERANCE = 1e-5
 BLOCK_SCORES = 2**24
@@ -40,7 +40,8 @@ def fixed_point(graph: Graph, keep: Tensor | float, source: Tensor, tolerance: f
     """Overwrites `source`. Columns are independent, so wide sources go in blocks, which bounds the memory."""
     task = partial(_solve_block, graph.normalised(), keep, tolerance, device)
     parts = slices(source.shape[1], max(16, BLOCK_SCORES // graph.size))
-    blocks = run_each(task, [source.numpy()[:, part] for part in parts], "Propagating")
+    inputs = graph, np.asarray(keep), source.numpy(), tolerance
+    blocks = run_each(task, [source.numpy()[:, part] for part in parts], "Propagating", inputs)
     for part, scores in zip(parts, blocks, strict=True):
         source.numpy()[:, part] = scores
     return source

@@ -5,10 +5,10 @@ import torch
 from scipy import sparse
 
 from fewlabel.data.features import Matrix
+from fewlabel.data.points import centred_units, unit_rows
 from fewlabel.graph.diffusion import unroll
 from fewlabel.graph.exact import pair_distances
 from fewlabel.graph.graph import Graph
-from fewlabel.graph.points import centred_units, unit_rows
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.sparse import Sparse
 

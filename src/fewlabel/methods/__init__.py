@@ -4,15 +4,15 @@ from pkgutil import resolve_name
 from typing import Any
 
 from fewlabel.errors import InputError
+from fewlabel.method_names import METHOD_CLASSES
 from fewlabel.methods.auto import Auto
 from fewlabel.methods.base import Method
 from fewlabel.methods.deeplp import DeepLP
 from fewlabel.methods.estimator import Estimator
 from fewlabel.methods.gam import GAM, GAMStar
+from fewlabel.methods.gam.self_labels import Permanent, Revised
 from fewlabel.methods.neural import NGM, VAT, VATENT, Supervised
 from fewlabel.methods.propagation import Poisson, Propagation, Spreading
-from fewlabel.methods.self_labels import Permanent, Revised
-from fewlabel.names import METHOD_CLASSES
 
 __all__ = [
     "GAM",

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import clone
-from sklearn.utils import get_tags
 
 from fewlabel.data.features import Features, Matrix
+from fewlabel.data.points import as_points
 from fewlabel.errors import InputError
+from fewlabel.evidence.evidence import one_hot
 from fewlabel.graph import Graph
-from fewlabel.graph.points import as_points
-from fewlabel.methods.base import Fit, Problem, one_hot
+from fewlabel.methods.base import Fit, Problem
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Estimator:
     classifier: Any
 
     def fit(self, problem: Problem, seed: int) -> Fit:
+        from sklearn.base import clone
+
         if problem.features is None:
             raise InputError(f"{type(self.classifier).__name__} needs features, and cannot use links alone.")
         model = clone(self.classifier)
@@ -58,5 +59,7 @@ class EstimatorPredictor:
 
 
 def _input(model: Any, features: Features) -> Matrix:
+    from sklearn.utils import get_tags
+
     points = as_points(features)
     return points if isinstance(points, np.ndarray) or get_tags(model).input_tags.sparse else points.toarray()

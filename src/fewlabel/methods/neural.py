@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fewlabel.methods.base import Fit, Problem
 from fewlabel.methods.network import Workbench
 from fewlabel.nn.backbones import BackboneChoice
-from fewlabel.nn.device import seeded
 from fewlabel.nn.learner import Penalty
 from fewlabel.nn.penalties import Adversarial, Entropy, PairWeights, Supervision, pair_penalties
 from fewlabel.nn.training import Schedule
+from fewlabel.runtime.devices import seeded
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Supervised:
             learner = bench.new_learner()
             terms = [Supervision(problem.one_hot, problem.device), *self._terms(problem)]
             bench.train(learner, terms, self.schedule or bench.default_schedule(200))
-        probabilities = learner.probabilities()
-        return Fit(probabilities, bench.predictor([learner.weights()], probabilities))
+        return bench.fit([learner.weights()], learner.probabilities())
 
     def _terms(self, problem: Problem) -> list[Penalty]:
         return list(self.penalties)

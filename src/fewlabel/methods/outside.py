@@ -1,26 +1,26 @@
 """Nodes that have links but no row, as films do between users. A method sees them as unlabelled rows."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy import sparse
+from scipy.special import expit
 
-from fewlabel.data.features import Block, Features, flatten, stack_rows, zero_rows
-from fewlabel.graph import Graph
-from fewlabel.methods.averaging import averaged
+from fewlabel.evidence.folds import can_hide
 from fewlabel.methods.base import EdgeScores, Fit, Method, Problem
+from fewlabel.model.heads import Averaged, Deferred, Predictor, blended, built
 
 
 def fit_rows(method: Method, problem: Problem, seed: int) -> Fit:
     """Only the predictor keeps the outside nodes, so that new rows can link to them."""
-    whole = with_outside_nodes(problem)
+    whole = problem.all_nodes
     fit = method.fit(whole, seed)
-    if not problem.outside_nodes:
+    if whole is problem:
         return fit
     # Features are only guessed at one end of such links, so Auto cannot tell from them how far to trust the
     # links. It gets a second try without features, and the held-out labels weigh the two.
     if fit.held_out is not None and whole.features is not None:
-        fit = averaged(whole, fit, method.fit(replace(whole, features=None), seed))
+        fit = _averaged(whole, fit, method.fit(Problem(whole.dataset.links_alone, whole.evidence), seed))
     edges = fit.edges
     if edges is not None:
         inside = edges.pairs.max(axis=1) < problem.size
@@ -28,35 +28,26 @@ def fit_rows(method: Method, problem: Problem, seed: int) -> Fit:
     return replace(fit, probabilities=fit.probabilities[: problem.size], edges=edges)
 
 
-def with_outside_nodes(problem: Problem) -> Problem:
-    features, graph, validation = problem.features, problem.graph, problem.validation
-    if graph is None or not problem.outside_nodes:
-        return problem
-    unlabelled = np.full(problem.outside_nodes, -1)
+def _averaged(problem: Problem, both: Fit, alone: Fit) -> Fit:
+    """Bayesian model averaging: each fit counts by how likely it made the labels that were hidden from it."""
+    graph, labelled = problem.graph, problem.labelled
+    assert graph is not None and both.held_out is not None and alone.held_out is not None
+    codes, reached = problem.labels[labelled], graph.reaches(labelled) & (graph.degrees > 0)
+    scored = np.flatnonzero(can_hide(codes) & reached[labelled])
+    first, second = (
+        np.log(own[scored, codes[scored]] + 1e-3).sum() for own in (both.held_out, alone.held_out)
+    )
+    weight = float(expit(second - first))
+    probabilities = blended(both.probabilities, alone.probabilities, weight * reached)
     return replace(
-        problem,
-        features=None if features is None else problem.once("outside", lambda: padded(features, graph, 0)),
-        labels=np.concatenate([problem.labels, unlabelled]),
-        validation=None if validation is None else np.concatenate([validation, unlabelled]),
+        alone if weight > 0.5 else both,
+        probabilities=probabilities,
+        held_out=blended(both.held_out, alone.held_out, weight * reached[labelled]),
+        edges=EdgeScores(graph.edges, graph.agreement(probabilities)),
+        column_weights=both.column_weights,
+        predictor=Deferred(partial(_averaged_head, both.predictor, alone.predictor, weight)),
     )
 
 
-def padded(features: Features, graph: Graph, start: int) -> Features:
-    """The features, which are those of the nodes from `start`, and more rows for all nodes after them."""
-    end = start + len(features)
-    if end == graph.size:
-        return features
-    links = graph.adjacency[end:, start:end]
-    means = sparse.csr_array(links / np.maximum(links.sum(axis=1), 1e-30)[:, None], dtype=np.float32)
-    return replace(features, blocks=tuple(_padded_block(block, means) for block in features.blocks))
-
-
-def _padded_block(block: Block, means: sparse.csr_array) -> Block:
-    """Each node gets the mean of its rows. Sparse columns stay blank, as a hub's mean would fill them."""
-    values = block.values
-    if isinstance(values, np.ndarray):
-        added = (means @ flatten(values)).reshape(-1, *values.shape[1:])
-    else:
-        added = sparse.csr_array((means.shape[0], values.shape[1]), dtype=values.dtype)
-    missing = None if block.missing is None else np.concatenate([block.missing, zero_rows(flatten(added))])
-    return replace(block, values=stack_rows(values, added), missing=missing)
+def _averaged_head(both: Predictor, alone: Predictor, weight: float) -> Averaged:
+    return Averaged(built(both), built(alone), weight)

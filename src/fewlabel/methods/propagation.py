@@ -6,7 +6,8 @@ from fewlabel.errors import InputError
 from fewlabel.graph.propagate import propagate
 from fewlabel.graph.rules import Clamped, Rule, Sources, Spread
 from fewlabel.methods.base import Fit, Problem
-from fewlabel.methods.vote import Euclidean, NeighbourVote
+from fewlabel.methods.vote import NeighbourVote
+from fewlabel.model.spaces import Euclidean
 
 
 @dataclass(frozen=True)
@@ -47,5 +48,5 @@ class Poisson:
 
 def _fit(problem: Problem, rule: Rule, neighbours: int) -> Fit:
     probabilities = propagate(problem.links(neighbours), problem.one_hot, rule, problem.device)
-    predictor = NeighbourVote.fit(probabilities, problem.features, Euclidean(), problem.device)
+    predictor = NeighbourVote.fit(probabilities, problem.features, Euclidean(), problem.device, problem.graph)
     return Fit(predictor.probabilities, predictor)

@@ -11,7 +11,7 @@ from fewlabel.data.features import Matrix
 from fewlabel.errors import InputError
 from fewlabel.graph import Graph
 from fewlabel.nn.backbones import MLP, BackboneChoice, as_backbone
-from fewlabel.nn.inputs import Inputs
+from fewlabel.nn.batching import Batcher
 from fewlabel.nn.learner import Learner, Step
 from fewlabel.nn.pairs import AGGREGATORS, Aggregator, PairScorer, aggregate
 from fewlabel.nn.training import Schedule, optimise
@@ -50,7 +50,7 @@ class Agreement:
         backbone = as_backbone(
             self.encoder or (MLP((128, 64), 0) if features.ndim == 4 else MLP(())), features.shape[1:]
         )
-        encoder = Learner(backbone, Inputs(features, graph or pairs, backbone.hops, device), self.width)
+        encoder = Learner(backbone, Batcher(features, graph or pairs, backbone.hops, device), self.width)
         schedule = self.schedule or (
             FOR_IMAGES if features.ndim == 4 else BATCHED if encoder.inputs.needs_batches else FULL_BATCH
         )

@@ -10,7 +10,7 @@ from typing import Protocol
 from torch import nn
 
 from fewlabel.errors import InputError
-from fewlabel.nn.inputs import WHOLE_GRAPH
+from fewlabel.nn.batching import WHOLE_GRAPH
 from fewlabel.nn.layers import Attention, Convolution, Dropout, Linear, ResponseNorm
 from fewlabel.nn.networks import ForImages, Network, Rowwise, TwoHops, Wrapped
 
@@ -29,14 +29,17 @@ class Backbone(Protocol):
 class MLP:
     hidden: tuple[int, ...] = (128,)
     dropout: float = 0.3
-    hops = 0
+    hops, leak = 0, 0.2
 
     def build(self, shape: Shape, outputs: int) -> Network:
         widths = (math.prod(shape), *self.hidden)
         layers: list[nn.Module] = [nn.Flatten()] if len(shape) > 1 else []
         layers.append(Dropout(self.dropout))
         for inputs, units in pairwise(widths):
-            layers += [Linear(inputs, units), _activation(self.dropout, nn.LeakyReLU(0.2, inplace=True))]
+            layers += [
+                Linear(inputs, units),
+                _activation(self.dropout, nn.LeakyReLU(self.leak, inplace=True)),
+            ]
         return Rowwise(nn.Sequential(*layers), Linear(widths[-1], outputs))
 
 

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabel.nn.backbones import Backbone
-from fewlabel.nn.inputs import WHOLE_GRAPH, Batch, Inputs
+from fewlabel.nn.backbones import Backbone, Shape
+from fewlabel.nn.batching import WHOLE_GRAPH, Batcher, Feed
 from fewlabel.nn.networks import Network
 from fewlabel.nn.resuming import kept_step
 from fewlabel.nn.training import Schedule, Weights, load_weights, optimise, weights_of
-from fewlabel.running.tasks import Team, workers
+from fewlabel.runtime.tasks import Team, workers
 
 PREDICTION_ENTRIES = 2**18
 
@@ -22,7 +22,7 @@ PREDICTION_ENTRIES = 2**18
 class Step:
     """What the loss terms of one training step share. With `whole`, one pass serves all of them."""
 
-    def __init__(self, network: Network, inputs: Inputs, batch_size: int | None, whole: bool) -> None:
+    def __init__(self, network: Network, inputs: Batcher, batch_size: int | None, whole: bool) -> None:
         self.network, self.inputs, self.batch_size, self.whole = network, inputs, batch_size, whole
 
     def sample(self, *aligned: Tensor) -> tuple[Tensor, ...]:
@@ -32,7 +32,7 @@ class Step:
         chosen = torch.randint(len(aligned[0]), (self.batch_size,), device=aligned[0].device)
         return tuple(tensor[chosen] for tensor in aligned)
 
-    def batch(self, rows: Tensor) -> Batch:
+    def batch(self, rows: Tensor) -> Feed:
         return self.inputs.batch(rows, sampled=self.batch_size is not None)
 
     def hidden(self, rows: Tensor) -> Tensor:
@@ -61,35 +61,39 @@ class Penalty(Protocol):
 
 
 class Learner:
-    def __init__(self, backbone: Backbone, inputs: Inputs, outputs: int) -> None:
-        self.inputs = inputs
-        self.network = backbone.build(inputs.features.shape[1:], outputs).to(inputs.device)
-
-    @classmethod
-    def restored(cls, backbone: Backbone, inputs: Inputs, outputs: int, weights: Weights) -> "Learner":
-        with torch.random.fork_rng([]):
-            learner = cls(backbone, inputs, outputs)
-        load_weights(learner.network, weights)
-        return learner
+    def __init__(
+        self, backbone: Backbone, inputs: Batcher, outputs: int, weights: Weights | None = None
+    ) -> None:
+        shape, self.inputs = inputs.features.shape[1:], inputs
+        network = (
+            backbone.build(shape, outputs)
+            if weights is None
+            else restored_network(backbone, shape, outputs, weights)
+        )
+        self.network = network.to(inputs.device)
 
     def weights(self) -> Weights:
         return weights_of(self.network)
 
     def train(
-        self, terms: Sequence[Penalty], schedule: Schedule, score: Callable[[], float] | None = None
+        self,
+        terms: Sequence[Penalty],
+        schedule: Schedule,
+        score: Callable[[], float] | None = None,
+        name: object = None,
     ) -> None:
-        """Where there are other workers, they share each mini-batch."""
+        """Where there are other workers, they share each mini-batch. `name` is as in `optimise`."""
         others = workers.get()
         if others is None or schedule.batch_size is None:
-            return self._train(terms, schedule, score, None)
+            return self._train(terms, schedule, score, None, name)
 
         def train_share(team: Team) -> Weights:
             torch.manual_seed(seed + team.rank)
-            self._train(terms, replace(schedule, batch_size=-(-batch_size // team.size)), score, team)
+            self._train(terms, replace(schedule, batch_size=-(-batch_size // team.size)), score, team, None)
             return self.weights()
 
         seed, batch_size = int(torch.randint(2**31, ())), schedule.batch_size
-        load_weights(self.network, kept_step(lambda: others.together(train_share)))
+        load_weights(self.network, kept_step(name, lambda: others.together(train_share)))
 
     def _train(
         self,
@@ -97,6 +101,7 @@ class Learner:
         schedule: Schedule,
         score: Callable[[], float] | None,
         team: Team | None,
+        name: object,
     ) -> None:
         # A lone term needs only its own rows and their neighbours.
         whole = (schedule.batch_size is None and len(terms) > 1) or self.inputs.hops == WHOLE_GRAPH
@@ -105,7 +110,7 @@ class Learner:
             step = Step(self.network, self.inputs, schedule.batch_size, whole)
             return torch.stack([term(step) for term in terms]).sum()
 
-        optimise(self.network, loss, schedule, score, team)
+        optimise(self.network, loss, schedule, score, team, name)
 
     @torch.no_grad()
     def outputs(self, rows: Tensor | None = None) -> Tensor:
@@ -119,6 +124,13 @@ class Learner:
 
     def probabilities(self, rows: Tensor | None = None) -> np.ndarray:
         return softmax(self.outputs(rows)).contiguous().cpu().numpy()
+
+
+def restored_network(backbone: Backbone, shape: Shape, outputs: int, weights: Weights) -> Network:
+    with torch.random.fork_rng([]):
+        network = backbone.build(shape, outputs)
+    load_weights(network, weights)
+    return network
 
 
 # PyTorch vectorises a softmax along a short last axis poorly, so these run down the transpose.

@@ -5,21 +5,21 @@ from torch import Tensor, nn
 
 from fewlabel.errors import InputError
 from fewlabel.graph.sparse import Sparse
-from fewlabel.half_width import quick_precision
-from fewlabel.nn.inputs import Batch
+from fewlabel.nn.batching import Feed
 from fewlabel.nn.layers import Dropout
+from fewlabel.runtime.devices import quick_precision
 
 
 class Network(nn.Module):
     """`embed` gives the last hidden layer, and `read_out` turns that into logits."""
 
-    def embed(self, batch: Batch) -> Tensor:
+    def embed(self, batch: Feed) -> Tensor:
         raise NotImplementedError
 
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+    def read_out(self, hidden: Tensor, batch: Feed) -> Tensor:
         raise NotImplementedError
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Feed) -> tuple[Tensor, Tensor]:
         hidden = self.embed(batch)
         logits = self.read_out(hidden, batch)
         return (hidden, logits) if batch.wanted is None else (hidden[batch.wanted], logits[batch.wanted])
@@ -41,10 +41,10 @@ class Rowwise(Network):
         super().__init__()
         self.body, self.head = body, head
 
-    def embed(self, batch: Batch) -> Tensor:
+    def embed(self, batch: Feed) -> Tensor:
         return self.body(batch.features)
 
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+    def read_out(self, hidden: Tensor, batch: Feed) -> Tensor:
         return self.head(hidden)
 
 
@@ -54,11 +54,11 @@ class TwoHops(Network):
         self.first, self.activation, self.second = first, activation, second
         self.dropout = Dropout(dropout)
 
-    def embed(self, batch: Batch) -> Tensor:
+    def embed(self, batch: Feed) -> Tensor:
         x = batch.features if isinstance(batch.features, Sparse) else batch.features.flatten(1)
         return self.activation(self.first(self.dropout(x), batch.links[0]))
 
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+    def read_out(self, hidden: Tensor, batch: Feed) -> Tensor:
         return self.second(hidden, batch.links[1])
 
 
@@ -69,7 +69,7 @@ class Wrapped(Network):
         super().__init__()
         self.module, self.outputs = module, outputs
 
-    def embed(self, batch: Batch) -> Tensor:
+    def embed(self, batch: Feed) -> Tensor:
         x = batch.features.dense() if isinstance(batch.features, Sparse) else batch.features
         indices = (torch.stack([links.pattern.columns.long(), links.pattern.rows]) for links in batch.links)
         logits = self.module(x, *indices)
@@ -80,5 +80,5 @@ class Wrapped(Network):
             )
         return logits
 
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+    def read_out(self, hidden: Tensor, batch: Feed) -> Tensor:
         return hidden

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fewlabel.running.checkpoints import Slot, one_step
+from fewlabel.runtime.checkpoints import Slot, one_step
 
 Result = TypeVar("Result")
 
 
-def kept_step(compute: Callable[[], Result]) -> Result:
+def kept_step(name: object, compute: Callable[[], Result]) -> Result:
     """The result of `compute`, which may draw from PyTorch's random numbers and must change nothing else."""
-    slot = Slot()
+    slot = Slot(name)
     if saved := slot.load():
         torch.set_rng_state(torch.tensor(saved["random"]))
         return saved["result"]

@@ -10,9 +10,9 @@ from torch.optim.adam import adam
 
 from fewlabel.errors import InputError
 from fewlabel.nn.resuming import restore, snapshot
-from fewlabel.progress import track
-from fewlabel.running.checkpoints import Slot
-from fewlabel.running.tasks import Team
+from fewlabel.runtime.checkpoints import Slot
+from fewlabel.runtime.progress import track
+from fewlabel.runtime.tasks import Team
 
 Weights = dict[str, np.ndarray]
 
@@ -34,9 +34,13 @@ def optimise(
     schedule: Schedule,
     score: Callable[[], float] | None = None,
     team: Team | None = None,
+    name: object = None,
 ) -> None:
-    """Adam on `loss`. A `score` picks which checkpoint the module is left at, and changes nothing else."""
-    update, slot = Adam(module, schedule, team), Slot()
+    """Adam on `loss`. A `score` picks which weights the module is left at, and changes nothing else.
+
+    Training that has a `name` within its job can be resumed.
+    """
+    update, slot = Adam(module, schedule, team), Slot(name)
     done, best, best_weights = 0, -float("inf"), None
     if saved := slot.load():
         done, best, best_weights, state = saved

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from fewlabel.classifier import Classifier
-from fewlabel.insight.evaluation import Evaluation
-from fewlabel.insight.suggestions import Batch
+from fewlabel.labeller import Labeller
 from fewlabel.methods import DeepLP, method_name
 from fewlabel.methods.base import History
 from fewlabel.report.rows import RowText, shortened
+from fewlabel.review.evaluation import Evaluation
+from fewlabel.review.suggestions import Batch
 
 SUGGESTIONS = 20
 
@@ -43,7 +43,7 @@ class Findings:
     batch: Batch
 
     @classmethod
-    def of(cls, model: Classifier, text: RowText, evaluation: Evaluation | None) -> Self:
+    def of(cls, model: Labeller, text: RowText, evaluation: Evaluation | None) -> Self:
         insights = model.insights
         return cls(
             method=method_name(model.method_),
@@ -82,7 +82,7 @@ class Findings:
         return "no label" if self.source[row] == "unsupported" else self.classes[self.codes[row]]
 
 
-def _inputs_in_words(model: Classifier) -> str:
+def _inputs_in_words(model: Labeller) -> str:
     given = {"the rows' own values": model.encoder_, "the links": model.graph_}
     inputs = [name for name, own in given.items() if own is not None]
     return f"The {method_name(model.method_)} method was given {' and '.join(inputs)}."

@@ -7,13 +7,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from fewlabel.classifier import Classifier
 from fewlabel.data.files.atomic import check_outputs, replacing
-from fewlabel.insight.evaluation import Evaluation
+from fewlabel.labeller import Labeller
 from fewlabel.report import charts, listings, verdict
 from fewlabel.report.findings import Findings
 from fewlabel.report.map import map_section
 from fewlabel.report.rows import RowText, shortened
+from fewlabel.review.evaluation import Evaluation
 
 HALF_WIDTH = (
     charts.class_sizes,
@@ -33,7 +33,7 @@ FULL_WIDTH = (
 
 
 def write_report(
-    model: Classifier,
+    model: Labeller,
     path: str | PathLike[str],
     X: Any = None,
     row_names: Any = None,

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from fewlabel.classifier import Classifier
-from fewlabel.data.inputs import as_rows, count_rows
+from fewlabel.encoders.containers import as_rows, count_rows
 from fewlabel.errors import InputError
+from fewlabel.labeller import Labeller
 
 COLUMNS_SHOWN = 4
 
@@ -20,7 +20,7 @@ class RowText:
     names: pl.Series | None = None
 
     @classmethod
-    def of(cls, model: Classifier, X: Any, names: Any) -> Self:
+    def of(cls, model: Labeller, X: Any, names: Any) -> Self:
         """Keeps the columns that say most: texts and images, then those that the model weighs most."""
         for what, given in ("X", X), ("row_names", names):
             if given is not None and count_rows(given) != len(model.transduction_):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fewlabel.insight.evaluation import Evaluation
-from fewlabel.insight.intervals import Estimate
 from fewlabel.report.findings import Findings
+from fewlabel.review.evaluation import Evaluation
+from fewlabel.review.intervals import Estimate
 
 ADVICE = "Label more rows: an estimate takes 20 to 40 that were drawn at random."
 

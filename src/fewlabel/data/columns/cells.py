@@ -4,7 +4,8 @@ from itertools import product
 
 import polars as pl
 
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "?", "-", "--", ".", "\u2013", "\u2014"]
+MISSING_WORDS = ["na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
+MISSING = [*MISSING_WORDS, "", "nil", "--", ".", "\u2013", "\u2014"]
 MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 # In every case, which is quicker than lowering the case of each cell.
 _SPELLED = sorted(

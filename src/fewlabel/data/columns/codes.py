@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.columns.cells import SAMPLE_ROWS, sample_cells, without_missing
+from fewlabel.data.columns.column_names import name_words
 from fewlabel.data.columns.ids import is_quantity
-from fewlabel.data.columns.names import name_words
 
 HEAD_ROWS = 50
 _CODE_NAME = re.compile(

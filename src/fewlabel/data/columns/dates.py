@@ -7,7 +7,7 @@ import polars as pl
 from dateutil import parser
 
 from fewlabel.data.columns.cells import sample_cells, without_missing
-from fewlabel.data.columns.names import name_words
+from fewlabel.data.columns.column_names import name_words
 from fewlabel.errors import InputError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fewlabel.data.columns.names import name_words
+from fewlabel.data.columns.column_names import name_words
 
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid|key|index|idx)|id[\W_].*|row[\W_]?(id|no|num|number)?|no\.?|nr|#"

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from fewlabel.context import setting
+from fewlabel.context_variables import setting
 
 _READ, _ENTER = stat.S_IROTH, stat.S_IXOTH
 

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
-from fewlabel.data.columns.names import match_columns
+from fewlabel.data.columns.column_names import match_columns
 from fewlabel.data.files.cell_values import ErrorValue, Padded, as_text, since_midnight, whole
 from fewlabel.data.files.delimited import HEAD_ROWS
 from fewlabel.data.files.number_formats import apply_formats

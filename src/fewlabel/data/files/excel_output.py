@@ -13,7 +13,7 @@ import xlsxwriter
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from fewlabel.data.columns.names import given_name
+from fewlabel.data.columns.column_names import given_name
 from fewlabel.data.files.cell_values import (
     EXACT_BELOW,
     EXACT_DIGITS,

@@ -8,7 +8,7 @@ from statistics import median_low
 import numpy as np
 
 from fewlabel.data.columns.cells import MISSING
-from fewlabel.data.columns.names import match_columns, name_words
+from fewlabel.data.columns.column_names import match_columns, name_words
 from fewlabel.data.files.cell_votes import Column, Votes, letters
 from fewlabel.data.files.table import Table
 from fewlabel.errors import InputError

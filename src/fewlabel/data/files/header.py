@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.column_names import match_columns, name_key, safe_name
 from fewlabel.data.columns.ids import is_id_name
-from fewlabel.data.columns.names import match_columns, name_key, safe_name
 from fewlabel.data.columns.units import is_unit, unit_in_name
 from fewlabel.data.files.delimited import too_many_cells
 from fewlabel.data.files.first_rows import FirstRows, Header

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from fewlabel.data.columns.names import match_columns
+from fewlabel.data.columns.column_names import match_columns
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.errors import InputError
 
@@ -45,10 +45,10 @@ def positions(keys: pl.Series, ids: pl.Series) -> np.ndarray:
     """The row of each key, or -1. Spreadsheets drop leading zeros, so 7 finds 007 unless that is in doubt."""
     rows = _exact_positions(keys, ids)
     if (lost := rows < 0).any():
-        keys, plain = keys.filter(lost), _unpadded(ids)
-        if not (_unpadded(keys).equals(keys) and plain.equals(ids)) and plain.is_unique().all():
+        keys, plain = keys.filter(lost), unpadded(ids)
+        if not (unpadded(keys).equals(keys) and plain.equals(ids)) and plain.is_unique().all():
             rows = rows.copy()
-            rows[lost] = _exact_positions(_unpadded(keys), plain)
+            rows[lost] = _exact_positions(unpadded(keys), plain)
     return rows
 
 
@@ -65,7 +65,7 @@ def _exact_positions(keys: pl.Series, ids: pl.Series) -> np.ndarray:
     return keys.replace_strict(ids, rows, default=-1, return_dtype=pl.Int64).fill_null(-1).to_numpy()
 
 
-def _unpadded(ids: pl.Series) -> pl.Series:
+def unpadded(ids: pl.Series) -> pl.Series:
     return ids.str.replace(r"^0+(\d+)$", "${1}") if ids.str.starts_with("0").any() else ids
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from fewlabel.data.columns.column_names import match_columns
 from fewlabel.data.columns.images import IMAGE_SUFFIXES, look_like_images
-from fewlabel.data.columns.names import match_columns
 from fewlabel.data.files.table import Table
 
 GLANCED_CELLS = 20

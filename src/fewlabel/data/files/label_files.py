@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fewlabel.data.columns.column_names import find_columns, match_columns
 from fewlabel.data.columns.images import look_like_images
-from fewlabel.data.columns.names import find_columns, match_columns
 from fewlabel.data.files import exports, sheets
 from fewlabel.data.files.ids import count_found, id_keys
 from fewlabel.data.files.label_rows import table_rows
 from fewlabel.data.files.read import read_table
 from fewlabel.data.files.same_cells import file_names
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.data.files.table import Table
 from fewlabel.data.files.targets import column_labels
-from fewlabel.data.labels import class_keys
+from fewlabel.data.label_spellings import class_keys
 from fewlabel.errors import InputError
 
 
@@ -73,7 +73,7 @@ class LabelFile:
             suggested[self.offered] = sheets.were_suggested(self.file)[self.rows >= 0]
 
 
-def read_label_file(path: Path, sources: Sources, table: Table) -> LabelFile:
+def read_label_file(path: Path, sources: SourceFiles, table: Table) -> LabelFile:
     sheets.require_keys(table)
     id_column = table.id or match_columns(["id"], table.cells.columns)[0]
     ids = id_keys(table.cells[id_column]) if id_column else pl.Series([], dtype=pl.String)

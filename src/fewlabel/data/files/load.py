@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.columns.cells import sample_cells
-from fewlabel.data.columns.names import find_columns, match_columns
+from fewlabel.data.columns.column_names import find_columns, match_columns
 from fewlabel.data.features import Matrix
 from fewlabel.data.files import exports
 from fewlabel.data.files.ids import id_keys, own_id, unique_ids
@@ -18,9 +18,10 @@ from fewlabel.data.files.image_paths import is_image_path, with_image_paths
 from fewlabel.data.files.label_files import LabelFile, read_label_file
 from fewlabel.data.files.read import is_parquet, open_stored, read_table
 from fewlabel.data.files.sheets import CHOSEN_BY, added_columns, content, were_suggested
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.data.files.table import Table
 from fewlabel.data.files.targets import column_labels, holds_names
+from fewlabel.data.links.fitted_ids import hashed_ids
 from fewlabel.data.links.loading import network, table_links
 from fewlabel.data.links.row_links import Links
 from fewlabel.data.partitions import Partitions
@@ -65,16 +66,15 @@ class Inputs:
 
     def for_model(self) -> dict[str, Any]:
         """What `load_new_rows` needs to know of these rows."""
-        ids = [] if self.ids is None else self.ids.to_list()
-        kept = {"id": self.table.id, "ids": ids, "units": dict(self.table.units)}
-        links = self.links
-        return (
-            kept if links is None else kept | {"outside": links.outside.to_list(), "row_end": links.row_end}
-        )
+        kept, ids, links = {"id": self.table.id, "units": dict(self.table.units)}, self.ids, self.links
+        if links is None or not len(links.edges):
+            return kept
+        ids = links.outside.clear() if ids is None else ids
+        return kept | hashed_ids(ids, links.outside) | {"row_end": links.row_end}
 
 
 def load_inputs(
-    sources: Sources, column_types: Mapping[str, str], new_target: bool = False, group: str | None = None
+    sources: SourceFiles, column_types: Mapping[str, str], new_target: bool = False, group: str | None = None
 ) -> Inputs:
     """The rows to fit on. Every label may be missing and, with `new_target`, so may their column."""
     links: Links | None
@@ -97,7 +97,7 @@ def load_inputs(
     return Inputs(table, X, y, links, notes, np.flatnonzero(suggested), offered)
 
 
-def load_answers(path: Path, sources: Sources, inputs: Inputs) -> tuple[list[Any], tuple[str, ...]]:
+def load_answers(path: Path, sources: SourceFiles, inputs: Inputs) -> tuple[list[Any], tuple[str, ...]]:
     """A file's labels as text, for the rows that have none and were not picked for being hard; and notes."""
     file, answers = read_label_file(path, sources, inputs.table), [None] * len(inputs.table)
     notes, hard = file.merge_into(answers, as_text=True), np.zeros(len(answers), bool)
@@ -106,7 +106,7 @@ def load_answers(path: Path, sources: Sources, inputs: Inputs) -> tuple[list[Any
     return np.where(fair, np.array(answers, object), None).tolist(), notes  # type: ignore[call-overload]
 
 
-def source_table(sources: Sources, expected: list[str], group: str | None) -> Table:
+def source_table(sources: SourceFiles, expected: list[str], group: str | None) -> Table:
     assert sources.table is not None
     if sources.ray and is_parquet(sources.table):
         needed = sources.target or "label", sources.id or "id", group, CHOSEN_BY
@@ -114,7 +114,7 @@ def source_table(sources: Sources, expected: list[str], group: str | None) -> Ta
     return read_table(sources.table, expected, sources.encoding, sources.sheet, sources.header)
 
 
-def _rows(sources: Sources, group: str | None) -> Table:
+def _rows(sources: SourceFiles, group: str | None) -> Table:
     table = source_table(sources, [name for name in (sources.target, sources.id) if name], group)
     table = with_id(table, sources.id, needed=bool(sources.edges))
     if table.id:
@@ -122,7 +122,7 @@ def _rows(sources: Sources, group: str | None) -> Table:
     return replace(table, id=own_id(table)) if sources.labels else table
 
 
-def _with_target(table: Table, sources: Sources, may_be_new: bool) -> Table:
+def _with_target(table: Table, sources: SourceFiles, may_be_new: bool) -> Table:
     if may_be_new and table.is_image_folder:
         return table
     target, names = sources.target or table.target, table.columns
@@ -150,7 +150,7 @@ def with_id(table: Table, name: str | None, needed: bool) -> Table:
     return replace(table, id=table.id or (match_columns(["id"], table.cells.columns)[0] if needed else None))
 
 
-def _labels(table: Table, files: list[LabelFile], sources: Sources) -> tuple[list[Any], tuple[str, ...]]:
+def _labels(table: Table, files: list[LabelFile], sources: SourceFiles) -> tuple[list[Any], tuple[str, ...]]:
     own = (
         column_labels(table, table.target, sources.unlabelled)
         if table.target

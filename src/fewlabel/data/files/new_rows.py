@@ -5,20 +5,20 @@ from typing import Any
 
 import polars as pl
 
+from fewlabel.data.columns.column_names import find_columns, match_columns
 from fewlabel.data.columns.dates import parse_dates
-from fewlabel.data.columns.names import find_columns, match_columns
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.defaults import DATE_TYPES
 from fewlabel.data.files.image_paths import with_image_paths
 from fewlabel.data.files.load import Inputs, source_table, with_id
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.data.files.table import Table
 from fewlabel.data.links.loading import new_links
 from fewlabel.errors import InputError
 
 
 def load_new_rows(
-    sources: Sources,
+    sources: SourceFiles,
     readings: Sequence[Reading],
     date_orders: Mapping[str, str],
     fitted: Mapping[str, Any],

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
+from fewlabel.data.columns.column_names import match_columns, named_safely
 from fewlabel.data.columns.images import IMAGE_SUFFIXES
-from fewlabel.data.columns.names import match_columns, named_safely
 from fewlabel.data.files import excel
 from fewlabel.data.files.arrays import read_arrays
 from fewlabel.data.files.delimited import read_grid

@@ -3,8 +3,8 @@
 import polars as pl
 
 from fewlabel.data.columns.cells import sample_cells
+from fewlabel.data.columns.column_names import match_columns
 from fewlabel.data.columns.images import look_like_images
-from fewlabel.data.columns.names import match_columns
 from fewlabel.data.files import sheets
 from fewlabel.data.files.same_cells import file_names, plain_words
 from fewlabel.data.files.table import Table, is_blank

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from fewlabel.data.columns.names import match_columns
+from fewlabel.data.columns.column_names import match_columns
 from fewlabel.data.files import exports
 from fewlabel.data.files.ids import id_keys, own_id, positions
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.data.files.table import Table, unused_names
 from fewlabel.data.files.write import choose_output, default_output, flat, with_columns
 from fewlabel.errors import InputError
@@ -40,7 +40,7 @@ def require_keys(table: Table) -> None:
         )
 
 
-def choose_sheet(given: Path | None, sources: Sources) -> Path:
+def choose_sheet(given: Path | None, sources: SourceFiles) -> Path:
     """Never a file that exists, since someone may have filled it in."""
     if given is None:
         paths = (default_output(sources.paths[0], f"round-{number}") for number in count(1))

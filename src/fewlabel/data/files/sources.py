@@ -10,7 +10,7 @@ NO_HEADER = "none"
 
 
 @dataclass(frozen=True)
-class Sources:
+class SourceFiles:
     """`unlabelled` lists cell values that mean no label. With no `table`, the rows are the edges' nodes.
 
     With the address of a `ray` cluster, a Parquet table stays on disk for its workers to read.

@@ -8,7 +8,7 @@ from fewlabel.data.files import exports
 from fewlabel.data.files.sources import ONLY_BLANKS
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.data.label_lists import SEVERAL_LABELS, listed
-from fewlabel.data.labels import MARKERS, class_key
+from fewlabel.data.label_spellings import MARKERS, class_key
 from fewlabel.errors import InputError
 
 

@@ -10,13 +10,13 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from fewlabel.data.columns.names import named_as_given
+from fewlabel.data.columns.column_names import named_as_given
 from fewlabel.data.files import excel_output, formulas
 from fewlabel.data.files.atomic import check_outputs, replacing
 from fewlabel.data.files.cell_values import as_text
 from fewlabel.data.files.edits import EditGuard
 from fewlabel.data.files.read import is_parquet
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.data.files.table import Dialect, Table, unused_names
 from fewlabel.data.files.unpack import plain_name
 from fewlabel.errors import InputError
@@ -26,7 +26,7 @@ FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 
 def choose_output(
     given: Path | None,
-    sources: Sources,
+    sources: SourceFiles,
     word: str,
     also_read: Sequence[Path] = (),
     also_written: Sequence[Path] = (),

@@ -15,11 +15,11 @@ from fewlabel.data.files.header import given_header, with_header
 from fewlabel.data.files.ids import id_keys, positions
 from fewlabel.data.files.other_rows import without_blank_rows
 from fewlabel.data.files.read import ARRAYS, JSON, WORKBOOKS, format_of, is_parquet, read_table, reading
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
 from fewlabel.data.files.table import Table, is_blank
 from fewlabel.data.links import matrices
+from fewlabel.data.links.column_words import is_heading, named_ends, weight_column
 from fewlabel.data.links.ends import find_ends
-from fewlabel.data.links.names import is_heading, named_ends, weight_column
 from fewlabel.errors import InputError
 
 OTHER_FORMATS = (".adjlist", ".dot", ".gdf", ".gexf", ".gml", ".graphml", ".gv", ".mtx", ".net", ".paj")
@@ -38,24 +38,39 @@ class EdgeList:
     kinds: int | None = None
 
 
-def read_edges(sources: Sources, ids: pl.Series | None, known: Collection[str] = ()) -> EdgeList:
-    """`ids` are the table's. Without a table, `known` are some ids that other files use."""
+def open_edges(sources: SourceFiles) -> Table:
+    """The file's cells. Those of a text file or a workbook still include any header."""
     path = sources.edges
     assert path is not None
     if format_of(path) in OTHER_FORMATS:
         raise InputError(f"{path.name} is in a graph format that fewlabel does not read. {_EXPORT}")
+    if _has_columns(path):
+        return read_table(path, encoding=sources.encoding)
+    with reading(path):
+        return without_blank_rows(_grid(path, sources.encoding))
+
+
+def possible_ids(file: Table) -> pl.Series:
+    """Each different cell, spelled as an id."""
+    columns = [own.unique() for own in file.cells if not (own.dtype.is_nested() or own.dtype == pl.Binary)]
+    keys = [pl.Series(dtype=pl.String), *map(id_keys, columns), *map(_node_ids, columns)]
+    return pl.concat(keys).drop_nulls().unique()
+
+
+def read_edges(
+    file: Table, sources: SourceFiles, ids: pl.Series | None, known: Collection[str] = ()
+) -> EdgeList:
+    """`ids` are the table's. Without a table, `known` are some ids that other files use."""
+    path, table, headed = file.path, file, True
     if format_of(path) in ARRAYS:
-        return EdgeList(matrices.array_edges(read_table(path), ids), kinds=1)
-    if format_of(path) in JSON or is_parquet(path):
-        table, headed = read_table(path, encoding=sources.encoding), True
-    else:
+        return EdgeList(matrices.array_edges(table, ids), kinds=1)
+    if not _has_columns(path):
         with reading(path):
-            grid = without_blank_rows(_grid(path, sources.encoding))
-            if matrix := matrices.grid_edges(grid, ids):
+            if matrix := matrices.grid_edges(file, ids):
                 return EdgeList(matrix[0], kinds=matrix[1])
             given = sources.header if sources.table is None else None
-            header = given_header(grid, given) if given else _find_header(grid, ids, known)
-            table, headed = with_header(grid, header), header.names is not None
+            header = given_header(file, given) if given else _find_header(file, ids, known)
+            table, headed = with_header(file, header), header.names is not None
     if not len(table):
         raise InputError(f"{path.name} has no edges.")
     ends = find_ends(
@@ -73,6 +88,10 @@ def read_edges(sources: Sources, ids: pl.Series | None, known: Collection[str] =
             f"links {ends[0]!r} to {ends[1]!r}, and did not use {shown}. Weights go in a column 'weight'."
         )
     return EdgeList(replace(table, cells=pl.DataFrame(columns)), ends if headed else ("", ""))
+
+
+def _has_columns(path: Path) -> bool:
+    return format_of(path) in (*ARRAYS, *JSON) or is_parquet(path)
 
 
 def _refuse_lists(table: Table, headed: bool, ends: tuple[str, str]) -> None:

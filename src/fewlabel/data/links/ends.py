@@ -4,10 +4,10 @@ from itertools import combinations
 
 import polars as pl
 
-from fewlabel.data.columns.names import find_columns
+from fewlabel.data.columns.column_names import find_columns
 from fewlabel.data.files.ids import count_found, counts_rows, id_keys
 from fewlabel.data.files.table import Table, is_blank
-from fewlabel.data.links.names import is_attribute, is_own_id, named_ends, names_nodes, words
+from fewlabel.data.links.column_words import is_attribute, is_own_id, named_ends, names_nodes, words
 from fewlabel.errors import InputError
 
 SAMPLE_LINKS = 20_000

@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 
 from fewlabel.data.files.ids import count_found, positions
-from fewlabel.data.files.sources import Sources
+from fewlabel.data.files.sources import SourceFiles
+from fewlabel.data.links.column_words import are_one_kind, are_people, nouns, words
 from fewlabel.data.links.edge_lists import EdgeList
-from fewlabel.data.links.names import are_one_kind, are_people, nouns, words
 from fewlabel.data.links.row_links import ENDS
 from fewlabel.errors import InputError
 
 
 def other_end(
-    edges: EdgeList, sources: Sources, ids: pl.Series, row_names: Sequence[str], kinds: int | None = None
+    edges: EdgeList, sources: SourceFiles, ids: pl.Series, row_names: Sequence[str], kinds: int | None = None
 ) -> str | None:
     """The column whose ids are not the rows', or None. `row_names` are what the rows are called.
 

@@ -5,25 +5,25 @@ import torch
 from torch import Tensor
 
 from fewlabel.data.features import Matrix
+from fewlabel.evidence.evidence import one_hot
 from fewlabel.graph import Graph
 from fewlabel.graph.diffusion import unroll
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.base import one_hot
 from fewlabel.nn.backbones import Shape
-from fewlabel.nn.inputs import Batch, Inputs
+from fewlabel.nn.batching import Batcher, Feed
 from fewlabel.nn.layers import Dropout, Linear
 from fewlabel.nn.learner import Learner, Step, softmax
 from fewlabel.nn.networks import Network
 from fewlabel.nn.penalties import Supervision
 from fewlabel.nn.training import Schedule
-from fewlabel.progress import track
+from fewlabel.runtime.progress import track
 
 HIDDEN = 32
 
 
 def consistent_network(points: Matrix, graph: Graph, beliefs: Tensor, masks: Masks, device: str) -> Tensor:
     """One network for each mask, started from that mask's beliefs."""
-    inputs, scores = Inputs(points * (1 / _typical_length(points)), graph, _Propagated.hops, device), []
+    inputs, scores = Batcher(points * (1 / _typical_length(points)), graph, _Propagated.hops, device), []
     for mask in track(range(masks.count), "Training networks"):
         learner = Learner(_Propagated, inputs, masks.classes)
         labels = Supervision(one_hot(masks.labels(mask), masks.classes), device)
@@ -49,13 +49,13 @@ class _Propagated(Network):
     def build(cls, shape: Shape, outputs: int) -> Network:
         return cls(shape[0], outputs)
 
-    def embed(self, batch: Batch) -> Tensor:
+    def embed(self, batch: Feed) -> Tensor:
         hidden = self.first(self.dropout(batch.features))
         return unroll(
             batch.links[0], 0.9, hidden * self.dropout(hidden.new_ones(len(hidden), 1)), steps=6
         ).relu()
 
-    def read_out(self, hidden: Tensor, batch: Batch) -> Tensor:
+    def read_out(self, hidden: Tensor, batch: Feed) -> Tensor:
         return self.second(self.dropout(hidden))
 
 

@@ -10,14 +10,15 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
-from fewlabel.data.features import Block, Features
 from fewlabel.graph import Graph
+from fewlabel.graph.sparse import places_in_groups
 from fewlabel.methods.auto.learners import diffusion
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.mixing import fit_weights
-from fewlabel.methods.auto.overview import overview
 from fewlabel.methods.base import Fit, Method, Problem
-from fewlabel.running.tasks import run_each, slices
+from fewlabel.methods.linear import fit_weights
+from fewlabel.model.heads import built
+from fewlabel.runtime.tasks import run_each, slices
+from fewlabel.views.overview import overview
 
 # Auto holds several scores for each row and class, so many classes leave room for fewer rows.
 SAMPLE_SCORES, FEWEST_ROWS, MOST_ROWS = 2_000_000, 15_000, 60_000
@@ -38,23 +39,29 @@ def is_large(problem: Problem) -> bool:
     return bool(problem.size > most or problem.graph.edge_count > MOST_EDGES)
 
 
-def sample_rows(problem: Problem, seed: int) -> np.ndarray:
-    """Labels fill up to half of it, with a few of every class first; other rows fill the rest."""
-    rng, size = np.random.default_rng(seed), sample_size(problem)
-    labelled = rng.permutation(problem.labelled)
-    firsts = [labelled[problem.labels[labelled] == code][:10] for code in range(problem.classes)]
-    others = rng.permutation(np.flatnonzero(problem.labels < 0))[:size]
-    queue = np.concatenate([*firsts, labelled[: size // 2], others, labelled])
+def sample_rows(problem: Problem) -> np.ndarray:
+    """Labels fill up to half of it, with a few of every class first; other rows fill the rest.
+
+    The rows of hidden labels keep their places, so that the folds of an evaluation share the sample's views.
+    """
+    size, evidence = sample_size(problem), problem.evidence
+    order = np.random.default_rng(problem.dataset.seed).permutation(problem.size)
+    asked = evidence.labels >= 0
+    asked[evidence.hidden] = True
+    labelled, others = order[asked[order]], order[~asked[order]][:size]
+    by_class = labelled[np.argsort(evidence.labels[labelled], kind="stable")]
+    places = places_in_groups(np.bincount(evidence.labels[labelled] + 1))
+    queue = np.concatenate([by_class[places < 10], labelled[: size // 2], others, labelled])
     return np.sort(queue[np.sort(np.unique(queue, return_index=True)[1])[:size]])
 
 
 def fit_on_sample(method: Method, problem: Problem, rows: np.ndarray, seed: int) -> Fit:
     assert problem.features is not None
-    fit = method.fit(problem.among(rows), seed).with_built_predictor()
+    fit = method.fit(problem.among(rows), seed)
     parts = slices(problem.size, BATCH_ROWS)
     probabilities = np.empty((problem.size, problem.classes), np.float32)
-    predict = partial(fit.predictor.predict, links=None, device=problem.device)
-    batches = run_each(predict, [problem.features[part] for part in parts], "Labelling")
+    predict = partial(built(fit.predictor).predict, links=None, device=problem.device)
+    batches = run_each(predict, [problem.features[part] for part in parts], "Labelling", fit.probabilities)
     for part, own in zip(parts, batches, strict=True):
         probabilities[part] = own
     # A label outside the sample was hidden from everything.
@@ -64,19 +71,11 @@ def fit_on_sample(method: Method, problem: Problem, rows: np.ndarray, seed: int)
     return replace(fit, probabilities=probabilities, held_out=held_out)
 
 
-def with_links_as_features(problem: Problem) -> Problem:
-    links, own = overview(problem).links, () if problem.features is None else problem.features.blocks
-    assert links is not None
-    return replace(
-        problem, features=Features((*own, Block("embedding", links.source, links.smoothed))), graph=None
-    )
-
-
 def with_spread_labels(fit: Fit, problem: Problem, seed: int) -> Fit:
-    links, masks = overview(problem).links, Masks.of(problem, 3, np.random.default_rng(seed))
+    links, masks = overview(problem.dataset).links, Masks.of(problem, 3, np.random.default_rng(seed))
     assert links is not None and fit.held_out is not None
     task = partial(_spread, links.given, masks, 0.98 if problem.features else 0.998, problem.device)
-    spread, *folds = run_each(task, range(masks.count), "Spreading the labels")
+    spread, *folds = run_each(task, range(masks.count), "Spreading the labels", problem)
     held_out = np.stack([spread[masks.rows], *folds])[masks.hidden_in, np.arange(len(masks.rows))]
     # Opinions are mixed as if the classes were equal, so the shares are taken out and put back.
     shares = np.log(fit.probabilities.mean(axis=0) + 1e-6)

@@ -6,10 +6,10 @@ from torch import Tensor
 
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
-from fewlabel.graph.diffusion import conjugate_gradients
 from fewlabel.graph.propagate import fixed_point
-from fewlabel.graph.sparse import Sparse, to_torch
+from fewlabel.graph.sparse import to_torch
 from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
+from fewlabel.methods.linear import least_squares
 
 LANDMARKS = 400
 
@@ -20,26 +20,6 @@ def ridge(points: Matrix, masks: Masks, penalty: float = 1.0) -> Tensor:
     targets, weights = as_columns(masks.shown), as_columns(weights.expand_as(masks.shown))
     slopes, intercepts = least_squares(points[masks.rows], targets, weights, penalty)
     return from_columns(to_torch(points) @ slopes + intercepts, masks)
-
-
-def least_squares(points: Matrix, targets: Tensor, weights: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
-    """Slopes and intercepts for each column of `targets`, with its own column of row `weights`.
-
-    `penalty` is in units of the rows' variance, so it matters less as rows are added.
-    """
-    rows, weights = to_torch(points), weights / weights.sum(dim=0)
-    transposed = rows.transposed if isinstance(rows, Sparse) else rows.T
-    variance = float((points * points).sum()) / points.shape[0] - float(np.square(points.mean(axis=0)).sum())
-    strength = penalty * (variance if variance > 1e-6 else 1) / points.shape[0]
-
-    def pulled_back(scores: Tensor) -> Tensor:
-        return transposed @ (weights * (scores - (weights * scores).sum(dim=0)))
-
-    def apply(slopes: Tensor) -> Tensor:
-        return pulled_back(rows @ slopes).add_(slopes, alpha=strength)
-
-    slopes = conjugate_gradients(apply, pulled_back(targets), tolerance=5e-3, max_steps=2000)
-    return slopes, (weights * (targets - rows @ slopes)).sum(dim=0)
 
 
 def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabel.methods.base import Problem, one_hot
-from fewlabel.methods.folds import deal_folds
+from fewlabel.evidence.evidence import one_hot
+from fewlabel.evidence.folds import can_hide, deal_folds
+from fewlabel.methods.base import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,22 +28,12 @@ class Masks:
 
     @classmethod
     def of(cls, problem: Problem, folds: int, rng: np.random.Generator) -> "Masks":
-        rows = problem.labelled
-        codes = problem.labels[rows]
-        spare = np.bincount(codes)[codes] > 1
-        hidden_in = np.zeros(len(rows), np.int64)
+        rows, codes = problem.labelled, problem.evidence.codes
+        spare, hidden_in = can_hide(codes), np.zeros(len(rows), np.int64)
         hidden_in[spare] = 1 + deal_folds(codes[spare], folds, rng)
-        return cls.with_folds(rows, codes, hidden_in, problem)
-
-    @classmethod
-    def with_folds(
-        cls, rows: np.ndarray, codes: np.ndarray, hidden_in: np.ndarray, problem: Problem
-    ) -> "Masks":
         shown = np.repeat(one_hot(codes, problem.classes).T[None], hidden_in.max() + 1, axis=0)
         shown[hidden_in[hidden_in > 0], :, np.flatnonzero(hidden_in)] = 0
-        return cls(
-            rows, codes, hidden_in, ~np.isin(rows, problem.suggested), torch.tensor(shown), problem.size
-        )
+        return cls(rows, codes, hidden_in, problem.evidence.fair, torch.tensor(shown), problem.size)
 
     @property
     def count(self) -> int:

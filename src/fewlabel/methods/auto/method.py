@@ -2,21 +2,26 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from fewlabel.errors import InputError
+from fewlabel.evidence.evidence import one_hot
 from fewlabel.graph import Graph
 from fewlabel.methods.auto import large
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.stages import calibrated, stages
-from fewlabel.methods.auto.student import Students
-from fewlabel.methods.auto.views import FeatureView, feature_views, link_view, reached
-from fewlabel.methods.base import Deferred, EdgeScores, Fit, Predictor, Problem, Selection, one_hot
-from fewlabel.methods.columns import separation
-from fewlabel.methods.vote import Euclidean, NeighbourVote
-from fewlabel.nn.device import seeded
+from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
+from fewlabel.methods.column_weights import separation
+from fewlabel.methods.distillation import distilled
+from fewlabel.model.heads import Deferred, LinkVote, Predictor
+from fewlabel.model.spaces import Space
+from fewlabel.runtime.devices import seeded
+from fewlabel.views.overview import Overview, overview
+from fewlabel.views.spaces import fit_spaces
+from fewlabel.views.views import Views, views_of
 
 # Held-out labels say nothing about a cluster that no label is connected to.
 REMOTE_CONFIDENCE = 0.2
@@ -31,18 +36,27 @@ class Auto:
     def fit(self, problem: Problem, seed: int) -> Fit:
         return self._fit_large(problem, seed) if large.is_large(problem) else self._fit_whole(problem, seed)
 
+    def views(self, problem: Problem) -> Views | Overview:
+        """What it has found out about every row without the labels."""
+        plan = self._plan()
+        return (
+            overview(problem.dataset)
+            if large.is_large(problem)
+            else views_of(problem.dataset, plan.width, plan.link_trust)
+        )
+
     def _fit_large(self, problem: Problem, seed: int) -> Fit:
-        rows, graph = large.sample_rows(problem, seed), problem.graph
+        rows, graph = large.sample_rows(problem), problem.graph
         if graph is None:
             return large.fit_on_sample(self, problem, rows, seed)
-        fit = large.fit_on_sample(self, large.with_links_as_features(problem), rows, seed)
+        fit = large.fit_on_sample(
+            self, Problem(overview(problem.dataset).links_as_features, problem.evidence), rows, seed
+        )
         fit = large.with_spread_labels(fit, problem, seed)
         beliefs = fit.probabilities
         beliefs[problem.labelled] = one_hot(problem.labels[problem.labelled], problem.classes)
-        edges, width, rng = _agreement(graph, beliefs), self._plan().width, np.random.default_rng(seed)
-        predictor = Deferred(
-            lambda: _predictor(feature_views(problem.among(rows), width), graph, beliefs, rng, rows)
-        )
+        edges = _agreement(graph, beliefs)
+        predictor = Deferred(partial(_large_head, problem, rows, self._plan().width, beliefs))
         explanation = fit.explanation.removesuffix(".") + _doubt_in_words(beliefs, edges) + "."
         return replace(fit, predictor=predictor, edges=edges, explanation=explanation)
 
@@ -50,10 +64,12 @@ class Auto:
         plan, graph = self._plan(), problem.graph
         rng, selection = np.random.default_rng(seed), Selection(problem)
         with seeded(seed, problem.device):
-            masks, views = Masks.of(problem, plan.folds, rng), feature_views(problem, plan.width)
-            links = None if graph is None else link_view(graph, views, plan.link_trust, rng)
-            remote = ~reached(views, links, masks.rows)
-            for mixed in stages(problem, views, links, masks, plan, seed):
+            masks, views = (
+                Masks.of(problem, plan.folds, rng),
+                views_of(problem.dataset, plan.width, plan.link_trust),
+            )
+            remote = ~views.reached(masks.rows)
+            for mixed in stages(problem, views, masks, plan, seed):
                 logits = calibrated(mixed.logits, masks, problem, plan)
                 logits[:, :, remote] *= REMOTE_CONFIDENCE
                 beliefs = logits[0].softmax(dim=0).T.numpy()
@@ -65,7 +81,7 @@ class Auto:
         edges = _agreement(graph, beliefs)
         return Fit(
             beliefs,
-            Deferred(lambda: _predictor(views, graph, beliefs, rng)),
+            Deferred(partial(_head, problem, [view.space for view in views.features], beliefs)),
             selection.history,
             edges,
             separation(problem.features, beliefs),
@@ -90,18 +106,15 @@ def _agreement(graph: Graph | None, beliefs: np.ndarray) -> EdgeScores | None:
     return None if graph is None else EdgeScores(graph.edges, graph.agreement(beliefs))
 
 
-def _predictor(
-    views: list[FeatureView],
-    graph: Graph | None,
-    beliefs: np.ndarray,
-    rng: np.random.Generator,
-    viewed: np.ndarray | None = None,
-) -> Predictor:
+def _head(problem: Problem, spaces: list[Space], beliefs: np.ndarray) -> Predictor:
     return (
-        Students.fit(views, graph, beliefs, rng, viewed)
-        if views
-        else NeighbourVote(beliefs, None, Euclidean())
+        distilled(spaces, problem.features, problem.graph, beliefs) if problem.features else LinkVote(beliefs)
     )
+
+
+def _large_head(problem: Problem, rows: np.ndarray, width: int, beliefs: np.ndarray) -> Predictor:
+    spaces = fit_spaces(problem.dataset.among(rows), width) if problem.features else ()
+    return _head(problem, [space for space, _ in spaces], beliefs)
 
 
 def _reliance_in_words(reliance: Counter[str]) -> str:

@@ -7,14 +7,16 @@ import torch
 from torch import Tensor
 
 from fewlabel.data.features import Block, Features
+from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.neighbours import knn_graph
 from fewlabel.methods.auto.learners import diffusion
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.spaces import even_axes
 from fewlabel.methods.base import Problem
 from fewlabel.methods.deeplp import DeepLP
 from fewlabel.methods.deeplp.method import best_stage, trained
 from fewlabel.methods.deeplp.trainer import Trainer
+from fewlabel.views.dataset import Dataset
+from fewlabel.views.spaces import even_axes
 
 LEARNER = DeepLP(screen=False, pulls=(0.1, 0.03), steps=10, depth=6, sample=400)
 MOST_CLASSES = 30
@@ -31,7 +33,9 @@ def _trainer(
     options: DeepLP, columns: np.ndarray, masks: Masks, mask: int, device: str, seed: int
 ) -> Trainer:
     features = Features((Block("numbers", "columns", columns),))
-    problem = Problem(features, None, masks.labels(mask), masks.classes, device=device)
+    problem = Problem(
+        Dataset(features, None, len(columns), device), Evidence(masks.labels(mask), masks.classes)
+    )
     return Trainer(options.resolved(problem), problem, np.random.default_rng(seed))
 
 

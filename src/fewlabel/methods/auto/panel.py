@@ -12,8 +12,9 @@ from fewlabel.methods.auto.learners import curved, diffusion, ridge, trees
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.metric import learned_metric, metric_helps
 from fewlabel.methods.auto.plan import Plan
-from fewlabel.methods.auto.rescaling import Ranks
-from fewlabel.methods.auto.views import FeatureView, LinkView
+from fewlabel.model.spaces import Ranks
+from fewlabel.views.feature_view import FeatureView
+from fewlabel.views.link_view import LinkView
 
 LINKS = "links"
 LEAST_FOR_TREES = 50

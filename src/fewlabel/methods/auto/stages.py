@@ -15,21 +15,20 @@ from fewlabel.methods.auto.mixing import Mix, Opinion, mix
 from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shares import log_shares
-from fewlabel.methods.auto.views import FeatureView, LinkView
 from fewlabel.methods.base import Problem
 from fewlabel.nn.resuming import kept_step
-from fewlabel.progress import track
-from fewlabel.running.tasks import run_each
+from fewlabel.runtime.progress import track
+from fewlabel.runtime.tasks import run_each
+from fewlabel.views.views import Views
 
 SHARPNESS = 5.0
 
 
-def stages(
-    problem: Problem, views: list[FeatureView], links: LinkView | None, masks: Masks, plan: Plan, seed: int
-) -> Iterator[Mix]:
+def stages(problem: Problem, studied: Views, masks: Masks, plan: Plan, seed: int) -> Iterator[Mix]:
+    views, links = studied.features, studied.links
     members = panel(views, links, masks, plan, problem.device, seed)
     from_labels = [member for member in members if not member.co_trained]
-    learned = run_each(_learn, [member.learn for member in from_labels], "Learning from the labels")
+    learned = run_each(_learn, [member.learn for member in from_labels], "Learning from the labels", problem)
     first = [Opinion(m.source, m.prior, as_tensor(own)) for m, own in zip(from_labels, learned, strict=True)]
     mixed = mix(first, masks)
     yield mixed
@@ -49,7 +48,7 @@ def stages(
     if plan.network and views and links:
         beliefs = calibrated(mixed.logits, masks, problem, plan).softmax(dim=1)
         network = partial(consistent_network, views[0].wide, links.trusted, beliefs, masks, problem.device)
-        scores = as_tensor(kept_step(partial(_learn, network)))
+        scores = as_tensor(kept_step(("consistency", problem), partial(_learn, network)))
         yield mix([*opinions, Opinion(links.source, links.trust, scores)], masks)
 
 
@@ -61,7 +60,7 @@ def calibrated(logits: Tensor, masks: Masks, problem: Problem, plan: Plan) -> Te
     # Confidence that few held-out labels or none have checked is cut by up to half.
     caution = 1 - 0.5 / (1 + np.count_nonzero(masks.scored) / 4)
     logits = caution * logits
-    return logits + log_shares(logits, masks, problem.class_shares) if plan.shares else logits
+    return logits + log_shares(logits, masks, problem.evidence.class_shares) if plan.shares else logits
 
 
 def _sharpened(logits: Tensor, masks: Masks) -> Tensor:

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
 from fewlabel.data.features import Matrix
+from fewlabel.data.points import unit_rows
 from fewlabel.errors import InputError
 from fewlabel.graph import Graph
 from fewlabel.graph.exact import pair_distances
 from fewlabel.graph.neighbours import knn_graph, nearest_others
-from fewlabel.graph.points import unit_rows
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.structure import shared_neighbours, smooth
 
@@ -38,6 +37,8 @@ class Edges:
 
 def full_edges(points: Matrix) -> Edges:
     """All pairs, with RBF weights. The kernel's width is half the spread of the squared distances."""
+    from sklearn.metrics import euclidean_distances
+
     check_full_size(points.shape[0])
     pairs = np.column_stack(np.triu_indices(points.shape[0], 1))
     table = euclidean_distances(points, squared=True)

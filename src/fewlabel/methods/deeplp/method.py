@@ -6,17 +6,18 @@ from itertools import islice
 import numpy as np
 import torch
 
+from fewlabel.evidence.evidence import one_hot
+from fewlabel.evidence.folds import can_hide, deal_folds
 from fewlabel.graph.propagate import propagate
-from fewlabel.methods.base import EdgeScores, Fit, History, Problem, one_hot
-from fewlabel.methods.columns import by_name
-from fewlabel.methods.deeplp.metrics import Stretched
+from fewlabel.methods.base import EdgeScores, Fit, History, Problem
+from fewlabel.methods.column_weights import by_name
 from fewlabel.methods.deeplp.network import Propagator, log_beliefs
 from fewlabel.methods.deeplp.options import Options
 from fewlabel.methods.deeplp.trainer import Trainer
-from fewlabel.methods.folds import deal_folds
 from fewlabel.methods.vote import NeighbourVote
-from fewlabel.nn.device import seeded
-from fewlabel.progress import track
+from fewlabel.model.spaces import Stretched
+from fewlabel.runtime.devices import seeded
+from fewlabel.runtime.progress import track
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,11 @@ class DeepLP(Options):
     def fit(self, problem: Problem, seed: int) -> Fit:
         with seeded(seed, problem.device):
             trainer = Trainer(self.resolved(problem), problem, np.random.default_rng(seed))
-            if problem.validation is None:
+            if problem.evidence.validation is None:
                 return _finish(trainer, *trained(trainer))
             network = trainer.new_network()
             fits = (_finish(trainer, network, history) for history in trainer.stages(network, trainer.labels))
-            return max(fits, key=lambda fit: problem.validation_accuracy(fit.probabilities) or 0)
+            return max(fits, key=lambda fit: problem.evidence.validation_accuracy(fit.probabilities) or 0)
 
 
 def trained(trainer: Trainer) -> tuple[Propagator, History]:
@@ -46,7 +47,7 @@ def best_stage(trainer: Trainer) -> int:
     """
     options, labelled = trainer.options, np.flatnonzero(trainer.labels >= 0)
     codes, untrained = trainer.labels[labelled], int(trainer.screened is not None)
-    if not options.stage_steps or np.bincount(codes).max() < 2:
+    if not options.stage_steps or not can_hide(codes).any():
         return untrained
     if options.folds < 2:
         return untrained + len(options.pulls)
@@ -82,7 +83,7 @@ def _finish(trainer: Trainer, network: Propagator, history: History) -> Fit:
     problem, graph = trainer.problem, trainer.graph(network)
     metric = network.metric.frozen()
     probabilities = propagate(graph, problem.one_hot, trainer.options.unrolled, problem.device)
-    predictor = NeighbourVote.fit(probabilities, problem.features, metric, problem.device)
+    predictor = NeighbourVote.fit(probabilities, problem.features, metric, problem.device, problem.graph)
     columns = {}
     if problem.features is not None and isinstance(metric, Stretched):
         columns = by_name(problem.features.columns, metric.theta)

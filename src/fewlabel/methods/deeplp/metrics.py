@@ -1,51 +1,20 @@
 """Learnable distances between rows. Each is a `PairScorer` on squared differences."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 
 from fewlabel.data.features import Features, Matrix
-from fewlabel.graph.points import as_points
+from fewlabel.data.points import as_points, network_input
 from fewlabel.graph.sparse import Sparse, to_torch
-from fewlabel.methods.network import network_input
-from fewlabel.methods.vote import Euclidean, Metric
+from fewlabel.model.networks import Embedded
+from fewlabel.model.spaces import Euclidean, Metric, Stretched
 from fewlabel.nn.backbones import Backbone
-from fewlabel.nn.inputs import Inputs
+from fewlabel.nn.batching import Batcher
 from fewlabel.nn.learner import Learner
 from fewlabel.nn.pairs import PairScorer, aggregate
-from fewlabel.nn.training import Weights
 
 EMBEDDING_WIDTH = 16
-
-
-@dataclass(frozen=True, eq=False)
-class Stretched:
-    """Squared differences count `theta` times in each column."""
-
-    theta: np.ndarray
-
-    def points(self, features: Features) -> Matrix:
-        stretched = as_points(features) * np.sqrt(self.theta)
-        return stretched if isinstance(stretched, np.ndarray) else sparse.csr_array(stretched)
-
-
-@dataclass(frozen=True, eq=False)
-class Embedded:
-    """The features beside a network's embedding of them; `theta` weighs the first, then each of the rest."""
-
-    backbone: Backbone
-    weights: Weights
-    theta: np.ndarray
-
-    def points(self, features: Features) -> Matrix:
-        inputs = Inputs(network_input(features), None, 0, "cpu")
-        encoder = Learner.restored(self.backbone, inputs, EMBEDDING_WIDTH, self.weights)
-        roots = np.sqrt(self.theta)
-        parts = [as_points(features) * roots[0], encoder.outputs().numpy() * roots[1:]]
-        return np.hstack(parts) if isinstance(parts[0], np.ndarray) else sparse.hstack(parts, format="csr")
 
 
 class SquaredDifferences:
@@ -117,7 +86,7 @@ class NeuralMetric(FixedMetric):
     def __init__(self, backbone: Backbone, features: Features, device: str) -> None:
         super().__init__()
         self.backbone, self.device = backbone, device
-        self.encoder = Learner(backbone, Inputs(network_input(features), None, 0, device), EMBEDDING_WIDTH)
+        self.encoder = Learner(backbone, Batcher(network_input(features), None, 0, device), EMBEDDING_WIDTH)
         self.network = self.encoder.network
         self.scorer = PairScorer(1 + EMBEDDING_WIDTH, positive=True)
         # The embedding starts near zero, so that its random directions stay out of the first distances.
@@ -135,7 +104,7 @@ class NeuralMetric(FixedMetric):
         self.plain = SquaredDifferences(points, pairs, self.device) @ torch.ones(
             points.shape[1], 1, device=self.device
         )
-        self.batch = Inputs(network_input(features), None, 0, self.device).whole
+        self.batch = Batcher(network_input(features), None, 0, self.device).whole
 
     def forward(self) -> Tensor:
         gaps = aggregate(self.network(self.batch)[1], self.pairs)

@@ -5,8 +5,11 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import nll_loss
 
 from fewlabel.data.features import Features
+from fewlabel.evidence.evidence import one_hot
+from fewlabel.evidence.folds import can_hide, deal_folds
 from fewlabel.graph.diffusion import unroll
 from fewlabel.graph.rules import Rule
 from fewlabel.graph.sparse import Pattern, Sparse
@@ -86,3 +89,27 @@ class Propagator(nn.Module):
 def log_beliefs(probabilities: Tensor, sharpness: Tensor | float) -> Tensor:
     """Propagated shares are not calibrated. Without a temperature, the weights would be bent to fix that."""
     return (sharpness * (probabilities + 0.01).log()).log_softmax(dim=-1)
+
+
+def leave_out_masks(
+    labels: np.ndarray, classes: int, leave_out: int | None, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows x masks x classes labels with one fold hidden in each mask, and the fold of each labelled row."""
+    labelled = np.flatnonzero(labels >= 0)
+    count = 4 if leave_out is None else -(-len(labelled) // leave_out)
+    folds = deal_folds(labels[labelled], count, rng)
+    masks = np.repeat(one_hot(labels, classes)[:, None], count, axis=1)
+    masks[labelled, folds] = 0
+    return masks, folds
+
+
+def leave_out_loss(
+    network: Propagator, masks: np.ndarray, folds: np.ndarray, labels: np.ndarray
+) -> tuple[Tensor, Tensor]:
+    """The loss on each label in the mask that hides it, and the accuracy there."""
+    labelled = np.flatnonzero(labels >= 0)
+    scored = can_hide(labels[labelled])
+    truth = torch.tensor(labels[labelled[scored]], device=network.device)
+    predicted = network(torch.tensor(masks, device=network.device))[labelled[scored], folds[scored]]
+    loss = nll_loss(log_beliefs(predicted, 2 * network.sharpness.exp()), truth, reduction="sum")
+    return loss / max(len(truth), 1), (predicted.argmax(dim=1) == truth).sum() / max(len(truth), 1)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
+from fewlabel.data.points import as_points, network_input
 from fewlabel.graph import Graph
-from fewlabel.graph.points import as_points
 from fewlabel.graph.structure import smooth
 from fewlabel.methods.base import History, Problem
 from fewlabel.methods.deeplp.edges import (
@@ -18,15 +18,13 @@ from fewlabel.methods.deeplp.edges import (
     union_edges,
     with_structure,
 )
-from fewlabel.methods.deeplp.loss import leave_out_loss, leave_out_masks
 from fewlabel.methods.deeplp.metrics import ColumnMetric, FixedMetric, NeuralMetric
-from fewlabel.methods.deeplp.network import FIRST_SIGN, Propagator
+from fewlabel.methods.deeplp.network import FIRST_SIGN, Propagator, leave_out_loss, leave_out_masks
 from fewlabel.methods.deeplp.options import MOST_ROWS, Options
-from fewlabel.methods.deeplp.screen import screen_columns
-from fewlabel.methods.network import network_input
-from fewlabel.methods.vote import Euclidean, Metric
+from fewlabel.model.spaces import Euclidean, Metric
 from fewlabel.nn.backbones import CNN, MLP, as_backbone
 from fewlabel.nn.training import Adam, Schedule
+from fewlabel.views.screening import screen_columns
 
 SCORES_AROUND_LABELS = 300_000
 
@@ -43,7 +41,7 @@ class Trainer:
             others = rng.permutation(np.flatnonzero(problem.labels < 0))[: options.sample]
             self.rows = np.sort(np.concatenate([self._some_labels(), others]))
         elif options.few_parameters and problem.size > MOST_ROWS:
-            self.all_edges = problem.once(
+            self.all_edges = problem.dataset.once(
                 (options.weights, options.edges, options.neighbours),
                 lambda: self._edges(Euclidean(), whole=True),
             )

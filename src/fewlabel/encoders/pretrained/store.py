@@ -1,0 +1,107 @@
+"""Embeddings, cached on disk by model and content."""
+
+import hashlib
+import sqlite3
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from fewlabel.data.cache import cache_folder, cache_path
+from fewlabel.errors import InputError
+from fewlabel.runtime.progress import track
+
+BATCH_ROWS = 64
+DATABASE = "embeddings.sqlite"
+
+
+def cached_embeddings(
+    model: str,
+    order: Sequence[int],
+    content: Callable[[int], bytes],
+    embed: Callable[[list[int]], np.ndarray],
+) -> np.ndarray:
+    """Unit embeddings of the rows in `order`. Each batch is stored at once, so a stopped run resumes."""
+    prefix = model.encode() + b"\0"
+    keys = {row: hashlib.sha256(prefix + content(row)).digest() for row in order}
+    found, storing = _stored(set(keys.values())), True
+    missing = list({key: row for row, key in keys.items() if key not in found}.values())
+    batches = [missing[start : start + BATCH_ROWS] for start in range(0, len(missing), BATCH_ROWS)]
+    for rows in track(batches, "Embedding") if batches else ():
+        vectors = normalize(embed(rows)).astype("<f4")
+        new = {keys[row]: vector.tobytes() for row, vector in zip(rows, vectors, strict=True)}
+        storing = storing and _store(new)
+        found |= new
+    joined = bytearray().join(found[keys[row]] for row in sorted(order))
+    return np.frombuffer(joined, "<f4").reshape(len(order), -1)
+
+
+def model_identity(model: str) -> str:
+    """A hub model is known by its name; a folder also by its files, which the user may retrain."""
+    folder = Path(model)
+    if not folder.is_dir():
+        return model
+    files = sorted(path for path in folder.resolve().rglob("*") if path.is_file())
+    return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+
+
+@contextmanager
+def loading(model: str, kind: str) -> Iterator[None]:
+    """Load a model quietly, and turn a failure into advice."""
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:  # The hub, the network and the model's own files each fail in their own way.
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Cannot load the {kind} model {model!r} ({reason:.200}). To work offline, "
+            f"give a local folder or no model: --{kind}-model none, or {kind}_model=None in Python."
+        ) from error
+
+
+@contextmanager
+def trying(model: str, kind: str, wanted: str, example: str) -> Iterator[None]:
+    """Turn the failure of a loaded model's trial run into advice."""
+    try:
+        yield
+    except (ValueError, TypeError, AttributeError, LookupError) as error:
+        reason = str(error).strip().partition("\n")[0].partition(". ")[0]
+        raise InputError(
+            f"The {kind} model {model!r} is no {wanted} ({reason:.200}). Choose one such as {example} "
+            f"with --{kind}-model, or {kind}_model in Python."
+        ) from error
+
+
+def _stored(keys: set[bytes]) -> dict[bytes, bytes]:
+    """A cache that is absent or unusable holds nothing. The first write then says what is wrong."""
+    path, query = cache_path() / DATABASE, "SELECT vector FROM embeddings WHERE key = ?"
+    try:
+        path.stat()  # SQLite would create a missing file, and let others read it.
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            return {key: hit[0] for key in keys if (hit := database.execute(query, [key]).fetchone())}
+    except (OSError, sqlite3.Error):
+        return {}
+
+
+def _store(vectors: dict[bytes, bytes]) -> bool:
+    """Whether they were stored. The cache only saves time, so a run goes on without it."""
+    try:
+        path = cache_folder() / DATABASE
+        # Embeddings reveal much about the texts behind them, so only their owner may read them.
+        path.touch(mode=0o600)
+        with closing(sqlite3.connect(path, timeout=60)) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, vector BLOB)")
+            database.executemany("INSERT OR REPLACE INTO embeddings VALUES (?, ?)", vectors.items())
+    except (OSError, sqlite3.Error) as error:
+        warnings.warn(
+            f"Cannot keep embeddings in {cache_path() / DATABASE} ({getattr(error, 'strerror', error)}), so "
+            "the next run will make them again. Set FEWLABEL_CACHE to another folder.",
+            stacklevel=2,
+        )
+        return False
+    return True

@@ -1,0 +1,86 @@
+"""Free text, twice over: its meaning by a pretrained model, and its words by TF-IDF."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from fewlabel.data.features import LEAST_ROWS, Block
+from fewlabel.data.points import unit_rows
+from fewlabel.encoders.pretrained.text import embed_texts
+
+MAX_TERMS = 20_000
+BATCH_ROWS = 20_000
+# Chinese and Japanese have no spaces, so each character is a word.
+_WORD = r"[\u3040-\u9fff]|[\p{L}\p{N}_--\u3040-\u9fff]+"
+
+
+@dataclass(frozen=True, eq=False)
+class TextEncoder:
+    """`suffix` tells apart the blocks of several text columns. `rare` are the places of the `terms` that
+    too few rows have. A term that is None keeps its place and matches nothing."""
+
+    column: str
+    suffix: str
+    model: str | None
+    terms: tuple[str | None, ...]
+    rarity: np.ndarray
+    rare: tuple[int, ...] = ()
+
+    def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
+        texts, blocks = _texts(frame[self.column]), []
+        if self.model is not None:
+            meaning = embed_texts(texts.to_list(), self.model, device)
+            blocks.append(Block("embedding", f"text meaning{self.suffix}", meaning))
+        if self.terms:
+            names = tuple(term or "" for term in self.terms)
+            blocks.append(Block("sparse", f"words{self.suffix}", self._weighted_terms(texts), names))
+        return blocks
+
+    def without_rare(self) -> Self:
+        rare = set(self.rare)
+        return replace(
+            self, terms=tuple(None if i in rare else own for i, own in enumerate(self.terms)), rare=()
+        )
+
+    def _weighted_terms(self, texts: pl.Series) -> sparse.csr_array:
+        places = pl.DataFrame({"term": pl.Series(self.terms, dtype=pl.String)}).with_row_index("place")
+        found = pl.concat(own.join(places, "term").select("row", "place") for own in _terms(texts))
+        cells = tuple(found[name].to_numpy().astype(np.int32) for name in ("row", "place"))
+        words = sparse.csr_array((np.ones(len(found), np.float32), cells), (len(texts), len(self.terms)))
+        words.data = (1 + np.log(words.data)) * self.rarity[words.indices]
+        return unit_rows(words)
+
+
+def fit_text(cells: pl.Series, suffix: str, model: str | None) -> TextEncoder:
+    # A word of one row links it to no other, but in a tiny table it may be all that the row has.
+    least_rows = 2 if len(cells) >= 100 else 1
+    counts = pl.concat(
+        own.group_by("term").agg(uses=pl.len(), rows=pl.col("row").n_unique())
+        for own in _terms(_texts(cells))
+    )
+    counts = counts.group_by("term").sum().filter(pl.col("rows") >= least_rows)
+    counts = counts.sort("uses", "term", descending=[True, False]).head(MAX_TERMS).sort("term")
+    rows = counts["rows"].to_numpy()
+    rarity = (1 + np.log((1 + len(cells)) / (1 + rows))).astype(np.float32)
+    rare = tuple(np.flatnonzero(rows < LEAST_ROWS).tolist())
+    return TextEncoder(cells.name, suffix, model, tuple(counts["term"].to_list()), rarity, rare)
+
+
+def _terms(texts: pl.Series) -> Iterator[pl.DataFrame]:
+    """The row and term of each use of a word, or of two in a row; for a batch of texts at a time."""
+    row, term = pl.col("row"), pl.col("term")
+    for batch in texts.to_frame("term").with_row_index("row").iter_slices(BATCH_ROWS):
+        words = (
+            batch.with_columns(term.str.to_lowercase().str.extract_all(_WORD)).explode("term").drop_nulls()
+        )
+        pairs = words.with_columns(term + " " + term.shift(-1)).filter(row == row.shift(-1))
+        yield pl.concat([words, pairs])
+
+
+def _texts(cells: pl.Series) -> pl.Series:
+    text = cells.cast(pl.String).fill_null("")
+    return text.str.normalize().str.replace_all(r"\s+", " ").str.strip_chars()

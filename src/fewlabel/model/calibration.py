@@ -1,0 +1,46 @@
+"""The confidence below which rows must be left blank for the rest to reach a precision."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fewlabel.errors import InputError
+
+# Even in log-odds, since most of the choice lies near 1.
+CUTS = np.append(0, 1 / (1 + np.exp(-np.linspace(-6, 14, 1000))))
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """For each of the rising `cuts`: the mean confidence of the rows that reach it, and how many held-out
+    labels reach it and were `right`."""
+
+    cuts: np.ndarray
+    expected: np.ndarray
+    seen: np.ndarray
+    right: np.ndarray
+
+    @classmethod
+    def of(
+        cls, confidence: np.ndarray, held_out: np.ndarray, codes: np.ndarray, cuts: np.ndarray = CUTS
+    ) -> Self:
+        cuts = cuts[cuts <= confidence.max()]
+
+        def reaching(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+            bins = np.bincount(cuts.searchsorted(values, "right"), weights, len(cuts) + 1)
+            return bins[:0:-1].cumsum()[::-1]
+
+        checked, right = held_out.max(axis=1), held_out.argmax(axis=1) == codes
+        expected = reaching(confidence, confidence) / reaching(confidence)
+        return cls(cuts, expected, reaching(checked), reaching(checked[right]))
+
+    def least_confidence(self, precision: float) -> float:
+        """The rows at or above it reach `precision` by their own confidence, and the held-out labels there
+        do not fall short of it by more than chance allows. It is infinite if no row can be kept."""
+        from scipy.special import bdtr
+
+        if not 0 < precision <= 1:
+            raise InputError(f"A precision is a share from 0 to 1, such as 0.95, not {precision}.")
+        reached = (self.expected >= precision) & (bdtr(self.right, self.seen, precision) >= 0.2)
+        return 0.0 if reached[0] else float(self.cuts[reached].min(initial=np.inf))

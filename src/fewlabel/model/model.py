@@ -1,0 +1,132 @@
+"""All that labels new rows: an encoder and a head."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fewlabel.data.features import Features, Oddity, summed, zero_rows
+from fewlabel.data.partitions import Partitions
+from fewlabel.encoders.containers import count_rows
+from fewlabel.encoders.encoder import Encoder
+from fewlabel.encoders.partitioned import encode_partitions
+from fewlabel.errors import InputError
+from fewlabel.model.calibration import Calibration
+from fewlabel.model.heads import Predictor, built
+from fewlabel.runtime.tasks import run_each, run_over, slices
+
+BATCH_ROWS = 50_000
+LINKS_UNUSED = "The model was fitted without links, so those of the new rows were not used."
+# Probabilities, which rows any evidence reaches, and the cells that gave no feature.
+_Predicted = tuple[np.ndarray, np.ndarray, tuple[Oddity, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """New rows' labels, their probabilities, and "predicted" or "unsupported" for each.
+
+    `notes` count each column's unreadable cells and unseen values.
+    """
+
+    labels: np.ndarray
+    probabilities: np.ndarray
+    source: np.ndarray
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`guess` is for rows that no evidence reaches. Blank rows are such, unless `blanks_known`.
+
+    The fit had `nodes` rows and outside nodes. `unsupported_nodes` are those that no evidence reached, or
+    None if it had no links.
+    """
+
+    encoder: Encoder | None
+    head: Predictor
+    classes: np.ndarray
+    guess: np.ndarray
+    blanks_known: bool
+    nodes: int
+    unsupported_nodes: np.ndarray | None
+    calibration: Calibration | None
+
+    @property
+    def takes_links(self) -> bool:
+        return self.unsupported_nodes is not None
+
+    def with_built_head(self) -> "Model":
+        return replace(self, head=built(self.head))
+
+    def confidence_for(self, precision: float) -> float:
+        if self.calibration is None:
+            raise InputError(
+                "Only the auto method's confidence is calibrated, so only it can aim at a precision."
+            )
+        return self.calibration.least_confidence(precision)
+
+    def label(self, X: Any, graph: Any, rows: int | None, outside_nodes: int, device: str) -> Labelled:
+        if X is None and (self.encoder is not None or rows is None):
+            raise InputError("Pass X or, for a model fitted on links alone, the number of new `rows`.")
+        if self.encoder is None and graph is None:
+            raise InputError("This model was fitted on links alone, so new rows need links too.")
+        model, count, notes = self.with_built_head(), rows or count_rows(X), []
+        if graph is not None and self.takes_links:
+            predicted, supported, oddities = model._linked(X, graph, count + outside_nodes, device)
+        else:
+            predicted, supported, oddities = model._in_batches(X, device)
+            notes = [] if graph is None else [LINKS_UNUSED]
+        probabilities = filled(predicted[:count], supported[:count], self.guess)
+        source = np.where(supported[:count], "predicted", "unsupported")
+        notes += [f"{odd.column}: {odd.in_words}." for odd in oddities]
+        return Labelled(self.classes[probabilities.argmax(axis=1)], probabilities, source, tuple(notes))
+
+    def _linked(self, X: Any, graph: Any, new_nodes: int, device: str) -> _Predicted:
+        """Linked rows depend on each other, so they cannot go in batches."""
+        from fewlabel.graph.convert import as_graph
+        from fewlabel.model.links import padded, supported_nodes
+
+        links, known = as_graph(graph, self.nodes + new_nodes), np.ones(self.nodes, bool)
+        known[self.unsupported_nodes] = False
+        features = None
+        if self.encoder is not None:
+            features = self._features(X, device)
+            known = np.append(known, ~features.blank | self.blanks_known)
+            features = padded(features, links, self.nodes)
+        supported = supported_nodes(known, links)[self.nodes :]
+        return self.head.predict(features, links, device), supported, features.oddities if features else ()
+
+    def _in_batches(self, X: Any, device: str) -> _Predicted:
+        task = partial(self._batch, device=device)
+        if isinstance(X, Partitions):
+            results = run_over(task, X, "Predicting")
+        elif count_rows(X) <= BATCH_ROWS:
+            return task(X)
+        else:
+            rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
+            results = run_each(task, [rows[part] for part in slices(count_rows(X), BATCH_ROWS)], "Predicting")
+        probabilities, supported, oddities = zip(*results, strict=True)
+        return np.concatenate(probabilities), np.concatenate(supported), summed(chain(*oddities))
+
+    def _batch(self, X: Any, device: str) -> _Predicted:
+        features = self._features(X, device)
+        return (
+            self.head.predict(features, None, device),
+            ~features.blank | self.blanks_known,
+            features.oddities,
+        )
+
+    def _features(self, X: Any, device: str) -> Features:
+        assert self.encoder is not None
+        if isinstance(X, Partitions):
+            return encode_partitions(self.encoder, X, device)
+        return self.encoder.encode(X, device)
+
+
+def filled(probabilities: np.ndarray, supported: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    whole = probabilities.astype(np.float64, order="C")
+    whole[~supported | zero_rows(whole)] = guess
+    whole /= np.einsum("ij->i", whole)[:, None]
+    return whole

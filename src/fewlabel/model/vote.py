@@ -1,0 +1,63 @@
+"""A vote among the stored points nearest to a row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fewlabel.data.features import Matrix
+from fewlabel.data.points import affinities, squared_norms
+from fewlabel.runtime.devices import choose_device
+from fewlabel.runtime.tasks import slices
+
+if TYPE_CHECKING:
+    from fewlabel.graph.neighbours import Search
+
+# Up to this many dense points, a plain scan is done before PyTorch would have loaded.
+MOST_SCANNED = 12_000
+BLOCK_ENTRIES = 2**18
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    """The mean `probabilities` of the `voters` nearest `points`, the closer weighing more."""
+
+    points: Matrix
+    probabilities: Matrix
+    voters: int
+
+    def __call__(self, queries: Matrix, device: str) -> np.ndarray:
+        if not isinstance(self.points, np.ndarray) or len(self.points) > MOST_SCANNED:
+            return self._search.nearest(queries, self.voters, choose_device(device)).mean(self.probabilities)
+        origin = self.points.mean(axis=0)
+        points, votes = (
+            self.points - origin,
+            np.empty((len(queries), self.probabilities.shape[1]), np.float32),
+        )
+        halves = squared_norms(points) / 2
+        for part in slices(len(queries), max(64, BLOCK_ENTRIES // len(points))):
+            asked = queries[part] - origin
+            scores = asked @ points.T
+            scores -= halves
+            nearest, best = _largest(scores, min(self.voters, len(points)))
+            weights = affinities(np.maximum(squared_norms(asked)[:, None] - 2 * best, 0))
+            weights /= weights.sum(axis=1, keepdims=True)
+            votes[part] = np.einsum("qv,qvc->qc", weights, self.probabilities[nearest])
+        return votes
+
+    @cached_property
+    def _search(self) -> "Search":
+        from fewlabel.graph.neighbours import Search
+
+        return Search(self.points)
+
+
+def _largest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places and values of each row's top scores. A few passes of argmax beat NumPy's partition."""
+    rows, places, values = np.arange(len(scores)), [], []
+    for _ in range(count):
+        places.append(scores.argmax(axis=1))
+        values.append(scores[rows, places[-1]])
+        scores[rows, places[-1]] = -np.inf
+    return np.column_stack(places), np.column_stack(values)

@@ -1,0 +1,25 @@
+"""The short summary of a fitted model that notebooks show."""
+
+from collections import Counter
+from html import escape
+
+import numpy as np
+
+
+def describe_rows(
+    labels: np.ndarray, probabilities: np.ndarray, sources: np.ndarray, suspects: int
+) -> list[str]:
+    predicted = probabilities[sources == "predicted"].max(axis=1)
+    sizes = Counter(labels[sources != "unsupported"].tolist())
+    classes = ", ".join(f"{name!s:.40} ({size:,})" for name, size in sizes.most_common(10))
+    return [
+        ", ".join(f"{count:,} {source}" for source, count in Counter(sources).most_common()),
+        f"Mean confidence {predicted.mean():.0%}" if len(predicted) else "",
+        f"{len(sizes):,} classes: {classes}{', ...' if len(sizes) > 10 else ''}",
+        f"Labels that look wrong: {suspects:,}" if suspects else "",
+    ]
+
+
+def summary_html(method: str, lines: list[str]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines if line)
+    return f"<b>fewlabel ({escape(method)})</b><ul>{items}</ul>"

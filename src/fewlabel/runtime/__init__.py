@@ -1,0 +1,1 @@
+"""Devices, progress, checkpoints, and where the pieces of a long job run."""

@@ -1,0 +1,1 @@
+"""`Dataset`, and everything about it that needs no labels."""

@@ -1,0 +1,56 @@
+"""The one set of views that serves Auto, the folds of an evaluation, suggestions, reasons and the map."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fewlabel.data.points import centred_units
+from fewlabel.graph import Graph
+from fewlabel.views.dataset import Dataset
+from fewlabel.views.feature_view import FeatureView, feature_views
+from fewlabel.views.link_view import LinkView, bare_link_view, trusted_link_view
+from fewlabel.views.row_points import row_points
+
+WIDTH = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    features: list[FeatureView]
+    links: LinkView | None
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return row_points([(view.denoised, view.space.prior) for view in self.features], self.links)
+
+    @cached_property
+    def surroundings(self) -> Graph:
+        """Likeness and links in one graph, where each weighs the same on average."""
+        total = sum(view.space.prior for view in self.features)
+        parts = [view.neighbours.levelled().adjacency * (view.space.prior / total) for view in self.features]
+        return Graph(sum(parts + ([self.links.given.adjacency] if self.links else [])))
+
+    def reached(self, rows: np.ndarray) -> np.ndarray:
+        """Whether links or likeness lead from each row to one of `rows`. Blank rows count as reached."""
+        return self.surroundings.reaches(rows) | (self.surroundings.degrees == 0)
+
+
+def views_of(dataset: Dataset, width: int = WIDTH, link_trust: bool = True) -> Views:
+    """`width` is the number of principal components."""
+    return dataset.once(("views", width, link_trust), lambda: _views(dataset, width, link_trust))
+
+
+def _views(dataset: Dataset, width: int, link_trust: bool) -> Views:
+    views = list(feature_views(dataset, width))
+    if dataset.graph is None or not views:
+        return Views(views, None if dataset.graph is None else bare_link_view(dataset.graph))
+    own = _side_by_side([centred_units(view.compact) for view in views], views)
+    denoised = own + _side_by_side([view.smoothed for view in views], views)
+    return Views(views, trusted_link_view(dataset, views[0].space.name, own, denoised, link_trust))
+
+
+def _side_by_side(parts: list[np.ndarray], views: list[FeatureView]) -> np.ndarray:
+    """Joined with the strongest columns first."""
+    joined = np.hstack([part * view.space.prior**0.5 for part, view in zip(parts, views, strict=True)])
+    return joined if len(parts) == 1 else joined[:, np.argsort(-joined.var(axis=0))]
