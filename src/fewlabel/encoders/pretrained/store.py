@@ -3,12 +3,11 @@
 import hashlib
 import sqlite3
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from fewlabel.data.cache import cache_folder, cache_path
 from fewlabel.errors import InputError
@@ -31,7 +30,7 @@ def cached_embeddings(
     missing = list({key: row for row, key in keys.items() if key not in found}.values())
     batches = [missing[start : start + BATCH_ROWS] for start in range(0, len(missing), BATCH_ROWS)]
     for rows in track(batches, "Embedding") if batches else ():
-        vectors = normalize(embed(rows)).astype("<f4")
+        vectors = _unit_rows(embed(rows))
         new = {keys[row]: vector.tobytes() for row, vector in zip(rows, vectors, strict=True)}
         storing = storing and _store(new)
         found |= new
@@ -48,33 +47,11 @@ def model_identity(model: str) -> str:
     return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
 
 
-@contextmanager
-def loading(model: str, kind: str) -> Iterator[None]:
-    """Load a model quietly, and turn a failure into advice."""
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:  # The hub, the network and the model's own files each fail in their own way.
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Cannot load the {kind} model {model!r} ({reason:.200}). To work offline, "
-            f"give a local folder or no model: --{kind}-model none, or {kind}_model=None in Python."
-        ) from error
-
-
-@contextmanager
-def trying(model: str, kind: str, wanted: str, example: str) -> Iterator[None]:
-    """Turn the failure of a loaded model's trial run into advice."""
-    try:
-        yield
-    except (ValueError, TypeError, AttributeError, LookupError) as error:
-        reason = str(error).strip().partition("\n")[0].partition(". ")[0]
-        raise InputError(
-            f"The {kind} model {model!r} is no {wanted} ({reason:.200}). Choose one such as {example} "
-            f"with --{kind}-model, or {kind}_model in Python."
-        ) from error
+def _unit_rows(vectors: np.ndarray) -> np.ndarray:
+    if not np.isfinite(vectors).all():
+        raise InputError("The pretrained model gave an embedding that is not finite. Choose another model.")
+    lengths = np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
+    return (vectors / np.where(lengths > 0, lengths, 1)).astype("<f4")
 
 
 def _stored(keys: set[bytes]) -> dict[bytes, bytes]:
