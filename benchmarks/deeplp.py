@@ -19,7 +19,7 @@ from fewlabel.methods.deeplp.edges import given_edges
 from fewlabel.methods.deeplp.network import leave_out_loss, leave_out_masks, log_beliefs
 from fewlabel.methods.deeplp.trainer import Trainer
 from fewlabel.runtime.devices import seeded
-from fewlabel.views.dataset import Dataset
+from fewlabel.views import dataset
 
 SEEDS = range(5)
 TABLES = ("pendigits", "satimage", "spambase")
@@ -75,7 +75,7 @@ def paper_trainer(edges, weights):
     data = binary_cora()
     graph = rbf_graph(data) if edges == "given" else None
     problem = Problem(
-        Dataset(fit_encoder(data.x, EncoderOptions())[1], graph, len(data.y)),
+        dataset.Dataset(fit_encoder(data.x, EncoderOptions())[1], graph, len(data.y)),
         Evidence(data.at_random(0.05, 0), 2),
     )
     method = DeepLP(weights, edges, Clamped(), depth=30, pulls=(0.1,) * 20, steps=1, learning_rate=0.1)

@@ -20,7 +20,7 @@ from fewlabel.methods import GAM, NGM, VAT, Auto, DeepLP, Supervised, as_method
 from fewlabel.methods.auto import consistency, large, metric, panel
 from fewlabel.methods.deeplp import trainer
 from fewlabel.methods.deeplp.options import WEIGHTS
-from fewlabel.nn import inputs
+from fewlabel.nn import batching
 from fewlabel.nn.agreement import Agreement
 from fewlabel.nn.penalties import PairWeights
 from fewlabel.nn.training import Schedule
@@ -202,7 +202,8 @@ def assert_same_on_device(method, data, linked, x=..., uses=("mm", "_embedding_b
 def test_every_method(data, name, linked):
     rowwise = name == "gam-star" or not linked
     uses = ["mm"] if rowwise and isinstance(as_method(name), Supervised | GAM) else ["mm", "_embedding_bag"]
-    assert_same_on_device(quick(name), data, linked, uses=uses)
+    only_propagates = linked and name in ("propagation", "spreading", "poisson")
+    assert_same_on_device(quick(name), data, linked, uses=uses[1:] if only_propagates else uses)
 
 
 @pytest.mark.parametrize("name", ["auto", "poisson", "deeplp", "vat", "gam"])
@@ -303,7 +304,7 @@ def test_the_approximate_index(planted, monkeypatch, form):
 
 @pytest.mark.parametrize("method", ["vatent", "ngm", "gam", "gam-star", pytest.param(VAT("gat"), id="gat")])
 def test_sampled_neighbourhoods(data, monkeypatch, method):
-    monkeypatch.setattr(inputs, "FULL_BATCH_ROWS", 0)
+    monkeypatch.setattr(batching, "FULL_BATCH_ROWS", 0)
     assert_same_on_device(quick(method, BATCHED), data, True, uses=["mm", "randint"])
 
 

@@ -17,7 +17,7 @@ from fewlabel.labeller import Labeller
 from fewlabel.methods import method_name
 from fewlabel.methods.options import options_of, with_options
 from fewlabel.model.model import Model
-from fewlabel.review.notebook_summary import describe_rows, summary_html
+from fewlabel.review.notebook_summary import summary_html
 from fewlabel.views.dataset import Dataset
 
 _SPLITTERS = ("sklearn.model_selection.", "sklearn.calibration", "sklearn.ensemble.")

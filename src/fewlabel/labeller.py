@@ -20,6 +20,7 @@ from fewlabel.evidence.labels import Labels, encode_labels
 from fewlabel.method_names import METHOD_CLASSES
 from fewlabel.model.file import open_model, save_model
 from fewlabel.model.model import Labelled, Model
+from fewlabel.review.notebook_summary import summary_lines
 from fewlabel.runtime.checkpoints import job
 from fewlabel.runtime.devices import choose_device
 from fewlabel.views.encoding import encoded_dataset
@@ -180,6 +181,7 @@ class Labeller:
         rare = self.encoder_.rare_features if self.encoder_ else set()
         attributes = {name: vars(self)[name] for name in (*_SAVED, *of_rows) if name in vars(self)} | {
             "column_weights_": {name: own for name, own in self.column_weights_.items() if name not in rare},
+            "_saved_summary": self._summary(),
             "random_state": None
             if isinstance(self.random_state, np.random.RandomState)
             else self.random_state,
@@ -226,6 +228,17 @@ class Labeller:
             if name in _OF_FITTED_ROWS and "model_" in vars(self):
                 raise NoRowsError(f"A model file holds nothing of the fitted rows, so it has no {name}.")
             return object.__getattribute__(self, name)
+
+    def _summary(self) -> list[str]:
+        if "transduction_" not in vars(self):
+            return vars(self)["_saved_summary"]
+        return summary_lines(
+            self.transduction_,
+            self.label_distributions_,
+            self.label_source_,
+            self.explanation_,
+            len(self.suspects_),
+        )
 
     def _require_fit(self) -> Model:
         return self.model_

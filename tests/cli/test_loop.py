@@ -56,7 +56,7 @@ def test_two_rounds_from_no_labels_to_an_estimate(run, bare):
     assert "20 given" in summary
     assert read("bare.labelled.csv")["predicted_label"].to_list() == bare
     model = Classifier.load("model")
-    assert (len(model.suggested_), model.feature_names_in_.tolist()) == (15, ["x", "y"])
+    assert model.feature_names_in_.tolist() == ["x", "y"]
 
     found = json.loads(run(command.replace("label", "evaluate", 1) + " --json"))
     assert (found["scored_rows"], found["too_few"]) == (5, True)

@@ -180,8 +180,8 @@ def test_a_cache_that_we_may_not_enter_stops_nothing(run, pets, monkeypatch, tmp
         job(1),
         pytest.warns(match="cache: Permission denied. The run goes"),
     ):
-        assert Slot().load() is None
-        Slot().save(1)
+        assert Slot("step").load() is None
+        Slot("step").save(1)
 
 
 @pytest.mark.parametrize(

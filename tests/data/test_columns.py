@@ -197,7 +197,7 @@ def test_new_rows_count_their_unreadable_cells_and_unseen_values():
     found = encoder.encode(pl.DataFrame({"w": ["1", "2", "heavy", "NA"], "c": ["Red", "teal", "pink", None]}))
     assert [(odd.column, odd.in_words) for odd in found.oddities] == [
         ("w", "1 such as 'heavy' read as missing"),
-        ("c", "2 such as 'teal' not seen in the fit"),
+        ("c", "2 such as 'teal' rare or not seen in the fit"),
     ]
 
 

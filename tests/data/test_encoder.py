@@ -43,7 +43,7 @@ def test_an_infinity_is_named_by_row_and_column():
 
 
 def test_mostly_zero_columns_stay_sparse():
-    X = np.eye(20) * np.arange(1, 21)
+    X = np.eye(20) * 2.0 ** np.arange(20)
     for form in X, pl.DataFrame(X).cast(pl.String):
         assert_allclose(encoded(form).toarray(), np.eye(20))
     assert_allclose(encoded(sparse.coo_matrix(X)).toarray(), X)

@@ -73,7 +73,7 @@ def test_an_encoder_saved_by_the_first_release_sees_as_it_did_and_shares_no_embe
     Image.fromarray(NOISE).save(tmp_path / "wide.png")
     Image.fromarray(np.float32([[100, 510]])).save(tmp_path / "float.tif")
     wide, floats = (pl.DataFrame({"a": [str(tmp_path / name)]}) for name in ("wide.png", "float.tif"))
-    old, new = ImageEncoder("a", "", model, 2), fit_images(wide["a"], "", model)
+    old, new = ImageEncoder("a", "", model, 2, legacy=True), fit_images(wide["a"], "", model)
     before, after, again = (own.encode(wide, "cpu")[0].values for own in (old, new, old))
     assert_allclose([before, again], [normalize(states(NOISE)[:, 0])] * 2, atol=1e-5)
     assert not np.allclose(before, after, atol=0.01)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from fewlabel.data.columns.column_names import safe_name
 from fewlabel.data.files.read import read_table
 from fewlabel.data.files.table import Dialect
 from fewlabel.data.files.write import FORMATS, with_columns, write_table
@@ -30,7 +31,7 @@ def tables(draw):
 def test_any_table_that_we_write_reads_back_the_same(tmp_path, suffix, cells):
     write_table(cells, tmp_path / f"t{suffix}", Dialect())
     back = read_table(tmp_path / f"t{suffix}", ["label"]).cells.cast(pl.String)
-    assert (back.columns, back.rows()) == (cells.columns, cells.rows())
+    assert (back.columns, back.rows()) == (list(map(safe_name, cells.columns)), cells.rows())
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])

@@ -1,18 +1,22 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+import torch
 from scipy import sparse
 from sklearn.datasets import load_iris, make_blobs, make_moons
 
 from fewlabel import Classifier, Graph, InputError
+from fewlabel.evidence.evidence import one_hot
+from fewlabel.methods.auto.large import sample_rows
 from fewlabel.methods.auto.learners import ridge
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.stages import stages
 from fewlabel.views.link_trust import link_trust
-from fewlabel.views.views import feature_views, link_view
+from fewlabel.views.views import views_of
 
 
 def fitted(x, y, graph=None, **options):
@@ -42,13 +46,13 @@ def test_no_learner_sees_a_label_that_its_mask_hides(planted, monkeypatch):
         "fewlabel.methods.auto.mixing.fit_weights", lambda s, c, prior: np.append(prior, [0, 0, 0])
     )
     problem, rng = planted(labels=20).problem, np.random.default_rng(0)
-    views = feature_views(problem, 16)
-    links, masks = link_view(problem.graph, views, True, rng), Masks.of(problem, 5, rng)
+    views, masks = views_of(problem.dataset, 16), Masks.of(problem, 5, rng)
     codes = np.where(masks.hidden_in == 1, (masks.codes + 1) % 3, masks.codes)
-    swapped = Masks.with_folds(masks.rows, codes, masks.hidden_in, problem)
+    swapped = replace(
+        masks, codes=codes, shown=torch.tensor(one_hot(codes, 3).T) * masks.shown.sum(1, keepdim=True)
+    )
     before, after = (
-        list(stages(problem, views, links, m, Plan(metric=False, rounds=2), 0))[-1].logits
-        for m in (masks, swapped)
+        list(stages(problem, views, m, Plan(metric=False, rounds=2), 0))[-1].logits for m in (masks, swapped)
     )
     assert np.allclose(before[1], after[1], atol=0.1) and not np.allclose(before[0], after[0], atol=0.5)
 
@@ -170,7 +174,7 @@ def test_a_large_table_is_labelled_from_a_sample(labels, planted, monkeypatch):
     data = planted(size=900, gap=4, labels=labels)
     data.y[28] = 0
     model = fitted(data.x, data.y)
-    assert len(model.fit_.predictor.probabilities) == 300
+    assert len(sample_rows(model.insights.problem)) == 300
     assert data.accuracy(model) > 0.98 and model.suspects_.tolist() == [28]
 
 
@@ -195,12 +199,12 @@ def test_copies_of_a_row_make_no_hubs_and_swamp_no_sample(planted, monkeypatch):
     data.x[24::2], data.truth[24::2] = data.x[0], data.truth[0]
     model = Classifier(effort="fast", random_state=0).fit(data.x, data.y)
     assert data.accuracy(model) > 0.98
-    view = feature_views(model.insights.problem, 64)[0]
+    view = views_of(model.insights.problem.dataset, 64).features[0]
     assert np.diff(view.neighbours.adjacency.indptr).max() < 150
 
 
 def test_the_folds_of_an_evaluation_build_no_predictor(planted, monkeypatch):
     data = planted()
     model = Classifier(effort="fast", random_state=0).fit(data.x, data.y)
-    monkeypatch.delattr("fewlabel.methods.auto.student.Students.fit")
+    monkeypatch.delattr("fewlabel.methods.auto.method.distilled")
     assert len(model.insights.evaluate().rows) == 15

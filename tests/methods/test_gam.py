@@ -7,6 +7,7 @@ from torch_geometric.nn.models import GraphSAGE
 
 from fewlabel import Classifier, InputError
 from fewlabel.methods import GAM, NGM, GAMStar, Permanent, Revised, Supervised
+from fewlabel.methods.network import Workbench
 from fewlabel.nn import GAT, MLP, Adversarial, Agreement, Entropy, Schedule
 
 QUICK = GAM("mlp", rounds=3, schedule=Schedule(25, 0.02))
@@ -66,15 +67,14 @@ def test_the_parts_combine_and_label_new_rows(method, planted):
 def test_an_mlp_is_one_network_that_keeps_no_rows(planted):
     data = planted()
     model = fitted(QUICK, data)
-    assert len(model.fit_.predictor.members) == 1 and model.fit_.predictor.fitted is None
+    assert len(model.model_.head.members) == 1
     assert np.allclose(model.predict_proba(data.x)[15:], model.label_distributions_[15:], atol=1e-5)
 
 
 def test_the_default_backbone_follows_the_graph(planted):
-    data, method = planted(size=60), replace(QUICK, backbone=None, rounds=1)
-    assert [
-        type(fitted(method, data, graph).fit_.predictor.backbone).__name__ for graph in (True, False)
-    ] == ["GCN", "MLP"]
+    problem = planted(size=60).problem
+    bare = replace(problem, dataset=replace(problem.dataset, graph=None))
+    assert [type(Workbench(own, None).backbone).__name__ for own in (problem, bare)] == ["GCN", "MLP"]
 
 
 def test_images_go_through_a_cnn_in_batches():

@@ -8,7 +8,7 @@ from fewlabel import Classifier
 from fewlabel.methods import GAM, DeepLP, Supervised
 from fewlabel.methods.auto import large
 from fewlabel.methods.deeplp import options, trainer
-from fewlabel.nn import Schedule, inputs
+from fewlabel.nn import Schedule, batching
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def low_thresholds(monkeypatch):
         (trainer, "MOST_ROWS"),
     ]:
         monkeypatch.setattr(module, name, 300)
-    monkeypatch.setattr(inputs, "FULL_BATCH_ROWS", 300)
+    monkeypatch.setattr(batching, "FULL_BATCH_ROWS", 300)
     monkeypatch.setattr("fewlabel.methods.network.FULL_BATCH_ROWS", 300)
 
 
@@ -49,7 +49,7 @@ def test_the_loop_works_on_a_sampled_fit(planted):
 
 def test_a_sampled_neighbourhood_is_bounded_and_right_on_average(planted):
     problem = planted(size=400, degree=30).problem
-    source, rows = inputs.Inputs(problem.features.matrix, problem.graph, 2, "cpu"), torch.tensor([7, 3])
+    source, rows = batching.Batcher(problem.features.matrix, problem.graph, 2, "cpu"), torch.tensor([7, 3])
 
     def smoothed(batch):
         return (batch.links[1] @ (batch.links[0] @ batch.features))[batch.wanted]

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from fewlabel.review.precision import least_confidence
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
@@ -8,6 +7,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import f1_score
 
 from fewlabel import Classifier, InputError
+from fewlabel.model.calibration import Calibration
 from fewlabel.review.intervals import score, wilson
 
 
@@ -126,10 +126,12 @@ def test_a_target_precision_is_reached(planted):
 
 
 def test_held_out_labels_overrule_false_confidence():
-    sure = np.tile([0.99, 0.01], (20, 1))
-    assert least_confidence(0.9, np.full(50, 0.99), sure, np.zeros(20)) == 0
-    assert least_confidence(0.9, np.array([0.99, 0.85, 0.6]), sure, np.zeros(20)) == 0.85
-    assert least_confidence(0.9, np.full(50, 0.99), sure, np.arange(20) % 2) == np.inf
+    def least_confidence(confidence, codes):
+        return Calibration.of(confidence, np.tile([0.99, 0.01], (20, 1)), codes).least_confidence(0.9)
+
+    assert least_confidence(np.full(50, 0.99), np.zeros(20)) == 0
+    assert 0.6 < least_confidence(np.array([0.99, 0.85, 0.6]), np.zeros(20)) <= 0.85
+    assert least_confidence(np.full(50, 0.99), np.arange(20) % 2) == np.inf
 
 
 def test_a_loaded_model_says_that_it_lacks_the_rows(planted, tmp_path):

@@ -6,8 +6,8 @@ from html import escape
 import numpy as np
 
 
-def describe_rows(
-    labels: np.ndarray, probabilities: np.ndarray, sources: np.ndarray, suspects: int
+def summary_lines(
+    labels: np.ndarray, probabilities: np.ndarray, sources: np.ndarray, explanation: str, suspects: int
 ) -> list[str]:
     predicted = probabilities[sources == "predicted"].max(axis=1)
     sizes = Counter(labels[sources != "unsupported"].tolist())
@@ -16,6 +16,7 @@ def describe_rows(
         ", ".join(f"{count:,} {source}" for source, count in Counter(sources).most_common()),
         f"Mean confidence {predicted.mean():.0%}" if len(predicted) else "",
         f"{len(sizes):,} classes: {classes}{', ...' if len(sizes) > 10 else ''}",
+        explanation,
         f"Labels that look wrong: {suspects:,}" if suspects else "",
     ]
 
