@@ -28,6 +28,17 @@ def blobs(rows, classes=10, seed=0):
     return Dataset(x, y)
 
 
+def embeddings(rows, classes=10, seed=0):
+    """384 columns, as a small text encoder gives: 24 dimensions that hold the classes, and noise."""
+    rng = np.random.default_rng(seed)
+    y, centres = rng.integers(classes, size=rows), 0.9 * rng.standard_normal((classes, 24), np.float32)
+    x = (centres[y] + rng.standard_normal((rows, 24), np.float32)) @ rng.standard_normal(
+        (24, 384), np.float32
+    )
+    x += 3 * rng.standard_normal(x.shape, np.float32)
+    return Dataset(x / np.linalg.norm(x, axis=1, keepdims=True), y)
+
+
 def words(rows, classes=10, seed=0):
     """Sparse counts: a third of each row's words come from its class's topic."""
     rng = np.random.default_rng(seed)
@@ -60,4 +71,11 @@ def linked(rows, classes=10, seed=0):
     return Dataset(x, data.y, data.edges)
 
 
-KINDS = {"dense": dense, "blobs": blobs, "words": words, "links": links, "linked": linked}
+KINDS = {
+    "dense": dense,
+    "blobs": blobs,
+    "embeddings": embeddings,
+    "words": words,
+    "links": links,
+    "linked": linked,
+}

@@ -310,7 +310,7 @@ def test_sampled_neighbourhoods(data, monkeypatch, method):
 
 @pytest.mark.parametrize("linked", [False, True], ids=["features", "links"])
 def test_autos_large_plan(data, monkeypatch, linked):
-    for name in ("FEWEST_ROWS", "MOST_ROWS", "FEWEST_LINKED_ROWS", "MOST_LINKED_ROWS", "BATCH_ROWS"):
+    for name in ("FEWEST_ROWS", "MOST_ROWS", "FEWEST_LINKED_ROWS", "MOST_LINKED_ROWS"):
         monkeypatch.setattr(large, name, 60)
     assert large.is_large(data.problem)
     assert_same_on_device(Auto("fast"), data, linked)

@@ -12,14 +12,25 @@ if TYPE_CHECKING:
     from fewlabel.runtime.checkpoints import checkpoints
     from fewlabel.runtime.cluster import on_ray
     from fewlabel.runtime.progress import show_progress
+    from fewlabel.session import Session
 
-__all__ = ["Classifier", "Graph", "InputError", "Partitions", "checkpoints", "on_ray", "show_progress"]
+__all__ = [
+    "Classifier",
+    "Graph",
+    "InputError",
+    "Partitions",
+    "Session",
+    "checkpoints",
+    "on_ray",
+    "show_progress",
+]
 
 # These load on first use, because PyTorch and scikit-learn take seconds to import.
 _HOMES = {
     "Classifier": "fewlabel.classifier",
     "Graph": "fewlabel.graph",
     "Partitions": "fewlabel.data.partitions",
+    "Session": "fewlabel.session",
     "checkpoints": "fewlabel.runtime.checkpoints",
     "on_ray": "fewlabel.runtime.cluster",
     "show_progress": "fewlabel.runtime.progress",

@@ -197,7 +197,11 @@ def test_doubtful_rows_are_blank(run):
     for output in read("a.parquet"), read("b.parquet"):
         doubtful = output["label_source"] == "doubtful"
         assert 0 < doubtful.sum() < 60
-        assert doubtful.equals(output["confidence"] < 0.97)
+        assert (
+            output["confidence"].filter(doubtful).max()
+            <= 0.97
+            <= output["confidence"].filter(~doubtful).min()
+        )
         assert doubtful.equals(output["predicted_label"].is_null())
     kept = []
     for precision in 0.5, 0.999:

@@ -115,6 +115,10 @@ def flatten(values: Matrix) -> Matrix:
     return values if values.ndim == 2 else values.reshape(len(values), -1)
 
 
+def dense(values: Matrix) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.toarray()
+
+
 def zero_rows(matrix: Matrix) -> np.ndarray:
     if not isinstance(matrix, np.ndarray):
         return (matrix != 0).sum(axis=1) == 0

@@ -10,7 +10,7 @@ from scipy import sparse
 from fewlabel.data.columns.column_names import named_safely
 from fewlabel.data.columns.guess import guess_type
 from fewlabel.data.columns.readings import Reading
-from fewlabel.data.features import Block, Features, Matrix
+from fewlabel.data.features import Block, Features, Matrix, dense
 from fewlabel.data.limits import MAX_COLUMNS, check_limit
 from fewlabel.encoders.containers import Rows, as_rows, column_names, is_frame
 from fewlabel.encoders.numbers import NumberScaler, check_finite, fit_numbers
@@ -34,7 +34,7 @@ class Encoder:
     def encode(self, X: Any, device: str = "cpu") -> Features:
         rows = as_rows(X)
         if isinstance(self.fitted, TableEncoder):
-            frame = rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(_dense(rows), orient="row")
+            frame = rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(dense(rows), orient="row")
             # Frames are matched by name where they can be; anything else by position.
             if not (is_frame(X) and self.names):
                 self._check_shape(frame)
@@ -47,7 +47,7 @@ class Encoder:
                     "The model was fitted on an array of numbers, so new rows must be numbers too."
                 )
             rows = rows.cast(pl.Float64).to_numpy()
-        block = self.fitted.encode(_dense(rows), self.fitted.names) if self.fitted else _pass_through(rows)
+        block = self.fitted.encode(dense(rows), self.fitted.names) if self.fitted else _pass_through(rows)
         return Features((block,))
 
     def without_rare(self) -> "Encoder":
@@ -119,7 +119,3 @@ def _pass_through(values: Matrix) -> Block:
         values = values.copy()
         np.nan_to_num(values.data if sparse.issparse(values) else values, copy=False)
     return Block("sparse", "columns", values) if values.ndim == 2 else Block("pixels", "images", values)
-
-
-def _dense(values: Matrix) -> np.ndarray:
-    return values if isinstance(values, np.ndarray) else values.toarray()

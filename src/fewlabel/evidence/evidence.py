@@ -73,6 +73,12 @@ class Evidence:
     def one_hot(self) -> np.ndarray:
         return one_hot(self.labels, self.classes)
 
+    def clamp(self, probabilities: np.ndarray) -> np.ndarray:
+        """Sets each labelled row to its label, in place."""
+        probabilities[self.labelled] = 0
+        probabilities[self.labelled, self.codes] = 1
+        return probabilities
+
     def hiding(self, rows: np.ndarray) -> tuple["Evidence", np.ndarray]:
         """Without the labels of `rows` or any validation label; and the classes that are left."""
         labels = self.labels.copy()
@@ -93,6 +99,16 @@ class Evidence:
             suggested=np.flatnonzero(np.isin(rows, self.suggested)),
             hidden=np.flatnonzero(np.isin(rows, self.hidden)),
         )
+
+    def moved(self, nearest: np.ndarray, size: int) -> Self:
+        """For a sample of `size` rows. Each label goes to the first free one of its row's `nearest` in it."""
+        labels, places = np.full(size, UNLABELLED), nearest[self.labelled]
+        at = places[:, 0]
+        for column in places.T[1:]:
+            first = np.isin(np.arange(len(at)), np.unique(at, return_index=True)[1])
+            at = np.where(first, at, column)
+        labels[at] = self.codes
+        return replace(self, labels=labels, suggested=at[~self.fair])
 
     def grown(self, size: int) -> Self:
         """With unlabelled rows added up to `size`."""

@@ -14,6 +14,13 @@ def can_hide(codes: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
     return ~np.isin(groups, groups[groups_in_class[codes] < 2])
 
 
+def hidden_folds(codes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """A fold from 1 for each label, or 0 for one that cannot be hidden."""
+    spare, folds = can_hide(codes), np.zeros(len(codes), np.int64)
+    folds[spare] = 1 + deal_folds(codes[spare], count, rng)
+    return folds
+
+
 def deal_folds(codes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """A stratified fold for each label."""
     folds = np.empty(len(codes), np.int64)

@@ -40,13 +40,14 @@ class Labels:
             )
 
 
-def encode_labels(y: Any) -> Labels:
+def encode_labels(y: Any, rows: int | None = None) -> Labels:
+    """`rows` counts the table's rows, if y leaves some unlabelled ones out."""
     values, places = _values(y)
     counts = Counter[Any]()
     for value, count in zip(values, np.bincount(places).tolist(), strict=True):
         counts[value] += count
     del counts[None]
-    _check_classes(counts, len(places))
+    _check_classes(counts, rows or len(places))
     keys, spellings = class_keys(counts), defaultdict(list)
     for value, _ in counts.most_common():
         spellings[keys[value]].append(value)

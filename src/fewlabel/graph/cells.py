@@ -14,7 +14,7 @@ from torch import Tensor
 from fewlabel.data.points import fingerprints
 from fewlabel.graph.centres import k_means
 from fewlabel.graph.exact import BLOCK_ENTRIES, closest, middle, moved
-from fewlabel.graph.sparse import places_in_groups
+from fewlabel.graph.sparse import descending_in_groups, places_by_key
 from fewlabel.runtime.tasks import run_each, slices
 
 SHARD_NEIGHBOURS = 2**20
@@ -97,9 +97,7 @@ class Cells:
 
 def _with_few_copies(points: np.ndarray, rows: np.ndarray, most: int) -> np.ndarray:
     """No cell can part the copies of a row, and any of them will do as a neighbour."""
-    prints = fingerprints(points)[rows]
-    copies = np.unique(prints, return_counts=True)[1]
-    return rows[np.sort(np.argsort(prints, kind="stable")[places_in_groups(copies) < most])]
+    return rows[places_by_key(fingerprints(points)[rows]) < most]
 
 
 def _padded(rows: np.ndarray, device: torch.device | str, stored: bool = False) -> Tensor:
@@ -117,8 +115,7 @@ def _positive(scores: Tensor) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _best_of_each(owners: np.ndarray, points: np.ndarray, margins: np.ndarray, k: int) -> np.ndarray:
-    # The bits of a float that is not negative sort as the float does, so one sort of integers serves.
-    order = np.argsort((owners << 32) - margins.view(np.int32))
+    order = descending_in_groups(owners, margins)
     counts = np.bincount(owners)
     return points[order[(np.cumsum(counts) - counts)[:, None] + np.arange(k)]]
 

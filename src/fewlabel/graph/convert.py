@@ -37,6 +37,15 @@ def as_graph(links: Any, size: int) -> Graph:
     return Graph.from_edges(pairs, size, weights if 1e-6 < largest < 1e6 else weights / largest)
 
 
+def count_nodes(links: Any) -> int:
+    """A list of edges shows only the nodes up to the last that has one."""
+    if isinstance(links, Graph):
+        return links.size
+    if sparse.issparse(links):
+        return links.shape[0]
+    return len(links) if hasattr(links, "adj") else int(_edge_list(links, 0)[0].max(initial=0)) + 1
+
+
 def _ready_adjacency(links: Any, size: int) -> sparse.csr_array | None:
     """A copy of a CSR matrix that is already what a `Graph` holds, which spares sorting its edges."""
     if not (sparse.issparse(links) and links.format == "csr" and links.shape == (size, size) and links.nnz):

@@ -9,7 +9,7 @@ from torch import Tensor
 from fewlabel.data.features import Matrix
 from fewlabel.data.points import squared_norms
 from fewlabel.graph.sparse import as_tensor, to_torch
-from fewlabel.runtime.tasks import slices
+from fewlabel.runtime.tasks import in_threads, slices
 
 BLOCK_ENTRIES = 2**20
 
@@ -52,12 +52,16 @@ def _largest(scores: Tensor, k: int) -> Tensor:
 
 def pair_distances(left: Matrix, right: Matrix, pairs: np.ndarray) -> np.ndarray:
     """The squared distance from `left[i]` to `right[j]` for each pair (i, j)."""
-    if not isinstance(left, np.ndarray):
-        blocks = (
-            pairs[part] for part in slices(len(pairs), BLOCK_ENTRIES // (left.nnz // left.shape[0] + 1))
+    dense = isinstance(left, np.ndarray)
+
+    def distances(part: slice) -> np.ndarray:
+        first, second = pairs[part].T
+        return squared_norms(
+            left.take(first, axis=0) - right.take(second, axis=0) if dense else left[first] - right[second]
         )
-        return np.concatenate([squared_norms(left[block[:, 0]] - right[block[:, 1]]) for block in blocks])
-    blocks = (pairs[part] for part in slices(len(pairs), 2**16 // left.shape[1]))  # These stay in the cache.
+
+    if isinstance(left, np.ndarray):  # Blocks that stay in the cache.
+        return np.concatenate(list(map(distances, slices(len(pairs), 2**16 // left.shape[1]))))
     return np.concatenate(
-        [squared_norms(left.take(b[:, 0], axis=0) - right.take(b[:, 1], axis=0)) for b in blocks]
+        in_threads(distances, slices(len(pairs), BLOCK_ENTRIES // (left.nnz // left.shape[0] + 1)))
     )

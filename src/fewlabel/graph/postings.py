@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from fewlabel.graph.sparse import places_in_groups
+from fewlabel.graph.sparse import padded_rows, places_in_groups
 from fewlabel.runtime.tasks import slices
 
 MOST_ROWS = 100
@@ -31,8 +31,7 @@ def sharing_most(queries: sparse.csr_array, lists: sparse.csr_array, count: int)
         sizes = np.diff(products.indptr)
         if not (width := sizes.max()):
             continue
-        padded = np.zeros((len(sizes), width), np.float32)
-        padded[np.arange(width) < sizes[:, None]] = products.data
+        padded = padded_rows(products, products.data, width, 0)
         best = torch.from_numpy(padded).topk(min(count, width), sorted=False)
         points = products.indices.take(products.indptr[:-1, None] + best.indices.numpy(), mode="clip")
         found[part, :width] = np.where(best.values.numpy() > 0, points, -1)

@@ -28,7 +28,7 @@ class Clamped:
 
     def system(self, labels: Tensor, degrees: Tensor, components: Tensor) -> tuple[Tensor | float, Tensor]:
         keep = (labels.sum(dim=2, keepdim=True) == 0).to(labels.dtype).expand_as(labels)
-        return keep, labels * _roots(degrees)
+        return keep, labels * degree_roots(degrees)
 
     def probabilities(self, scores: Tensor, labels: Tensor, degrees: Tensor, components: Tensor) -> Tensor:
         return _shares(scores)
@@ -58,11 +58,11 @@ class Sources:
 
     def system(self, labels: Tensor, degrees: Tensor, components: Tensor) -> tuple[Tensor | float, Tensor]:
         centred = labels - labels.sum(dim=2, keepdim=True) * _shares(_component_sums(labels, components))
-        return float(self.alpha), centred / _roots(degrees)
+        return float(self.alpha), centred / degree_roots(degrees)
 
     def probabilities(self, scores: Tensor, labels: Tensor, degrees: Tensor, components: Tensor) -> Tensor:
         """A softmax of U in units of its spread, over the classes labelled in the row's component."""
-        potentials = scores / _roots(degrees)
+        potentials = scores / degree_roots(degrees)
         # U spikes at the labels, so a large row is measured by its own size and a small one by the median.
         squares = potentials.square().mean(dim=2, keepdim=True)
         typical = squares.masked_fill(squares == 0, torch.nan).nanmedian(dim=0).values
@@ -73,7 +73,7 @@ class Sources:
         return (potentials / spread).masked_fill(~present, -1e30).softmax(dim=2) * (present & decided)
 
 
-def _roots(degrees: Tensor) -> Tensor:
+def degree_roots(degrees: Tensor) -> Tensor:
     return torch.where(degrees > 0, degrees, 1).sqrt()[:, None, None]
 
 

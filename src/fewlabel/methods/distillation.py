@@ -4,35 +4,41 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from fewlabel.data.features import LEAST_ROWS, Features, Matrix, zero_rows
 from fewlabel.graph import Graph
 from fewlabel.graph.centres import group_means, k_means_groups
-from fewlabel.graph.sparse import places_in_groups
-from fewlabel.methods.linear import fit_weights, least_squares
+from fewlabel.graph.sparse import places_by_key
+from fewlabel.methods.linear import discriminants, fit_weights, least_squares
 from fewlabel.model.heads import LinkVote, SpaceStudent, Students, log_votes
 from fewlabel.model.spaces import MetricSpace, Space
 from fewlabel.model.vote import Vote
+from fewlabel.runtime.devices import one_blas_thread
 
-SAMPLE, ROWS_OF_EACH_CLASS = 20_000, 30
+SAMPLE, ROWS_OF_EACH_CLASS = 30_000, 30
 MOST_CENTRES, ROWS_A_CENTRE, VOTERS = 3000, 5, 4
+# Among more classes, one masks another in a regression, and a centre keeps only its likeliest.
+MANY_CLASSES, LEAST_CHANCE = 200, 0.01
 # With one draw for each of a few rows, luck would set the weights.
 LEAST_DRAWS = 1000
-MOST_TESTED_SCORES = 2_000_000
+MOST_TESTED, MOST_TESTED_SCORES = 2000, 2_000_000
 
 
+@one_blas_thread()
 def distilled(
     spaces: Sequence[Space | MetricSpace], features: Features, graph: Graph | None, probabilities: np.ndarray
 ) -> Students:
     """The mix is fitted on rows that the students did not study, labelled by a draw from their beliefs."""
     rng = np.random.default_rng(0)
     rows = _sample(probabilities.argmax(axis=1), rng)
-    rows = rows[~zero_rows(probabilities[rows])]
-    beliefs, sample = probabilities[rows].astype(np.float32), features[rows]
-    count = min(len(rows) // 4, MOST_TESTED_SCORES // beliefs.shape[1])
-    tested, studied = np.split(rng.permutation(len(rows)), [count])
-    repeats = max(1, LEAST_DRAWS // max(1, count))
-    tested = np.tile(tested, repeats)
+    rows = rows[~zero_rows(probabilities)[rows]]
+    beliefs, sample = probabilities[rows].astype(np.float32, copy=False), features[rows]
+    # Each class keeps enough rows for a centre.
+    spare = np.flatnonzero(places_by_key(beliefs.argmax(axis=1)) >= LEAST_ROWS)
+    tested = spare[: min(len(rows) // 4, MOST_TESTED, MOST_TESTED_SCORES // beliefs.shape[1])]
+    studied, count = np.delete(np.arange(len(rows)), tested), len(tested)
+    tested = np.tile(tested, max(1, LEAST_DRAWS // max(1, count)))
     drawn = (beliefs[tested].cumsum(axis=1)[:, :-1] < rng.random((len(tested), 1))).sum(axis=1)
 
     scores, students = [], []
@@ -42,7 +48,9 @@ def distilled(
         slopes, intercepts = _linear(wide[studied], beliefs[studied])
         vote = _vote(compact[studied], beliefs[studied], rng)
         scores += [wide[tested] @ slopes + intercepts, log_votes(vote(compact[tested], "cpu"))]
-        students.append(SpaceStudent(space, *_linear(wide, beliefs), _vote(compact, beliefs, rng)))
+        if count > len(rows) / 10:  # Too many rows to go without.
+            (slopes, intercepts), vote = _linear(wide, beliefs), _vote(compact, beliefs, rng)
+        students.append(SpaceStudent(space, slopes, intercepts, vote))
     alone = _weights(scores, drawn)
     if graph is None:
         return Students(tuple(students), alone)
@@ -57,16 +65,19 @@ def distilled(
 
 
 def _sample(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Random rows, and some more of the classes that those would miss."""
+    """Random rows, and some more of the classes that those would miss; in random order."""
     order = rng.permutation(len(codes))
-    by_class = order[np.argsort(codes[order], kind="stable")]
-    firsts = places_in_groups(np.bincount(codes)) < min(ROWS_OF_EACH_CLASS, SAMPLE // (codes.max() + 1) + 1)
-    return np.union1d(order[:SAMPLE], by_class[firsts])
+    needed = places_by_key(codes[order]) < np.clip(
+        SAMPLE // (codes.max() + 1), LEAST_ROWS, ROWS_OF_EACH_CLASS
+    )
+    return order[needed | (np.arange(len(order)) < SAMPLE)]
 
 
 def _linear(points: Matrix, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Scaled so that a sure row's score is about as large as a vote's."""
-    targets = torch.tensor(4 * probabilities)
+    if probabilities.shape[1] > MANY_CLASSES:
+        return discriminants(points, probabilities)
+    targets = torch.tensor(4 * probabilities)[:, None]
     slopes, intercepts = least_squares(points, targets, torch.ones(len(targets), 1), penalty=1.0)
     return slopes.numpy(), intercepts.numpy()
 
@@ -84,8 +95,12 @@ def _vote(points: np.ndarray, probabilities: np.ndarray, rng: np.random.Generato
     if not count:  # A single centre that has no say.
         return Vote(np.zeros_like(points[:1]), np.zeros_like(probabilities[:1]), 1)
     kept = groups >= 0
-    centres, beliefs = (group_means(own[kept], groups[kept], count)[0] for own in (points, probabilities))
-    return Vote(centres, beliefs, VOTERS)
+    centres = group_means(points[kept], groups[kept], count)[0]
+    if probabilities.shape[1] <= MANY_CLASSES:
+        return Vote(centres, group_means(probabilities[kept], groups[kept], count)[0], VOTERS)
+    cells = np.nonzero(probabilities > LEAST_CHANCE)
+    likeliest = sparse.csr_array((probabilities[cells], cells), probabilities.shape)[kept]
+    return Vote(centres, sparse.csr_array(group_means(likeliest, groups[kept], count)[0]), VOTERS)
 
 
 def _weights(scores: list[np.ndarray], codes: np.ndarray) -> np.ndarray:

@@ -1,19 +1,28 @@
 """Linear models: ridge regression on features, and logistic regression on other models' scores."""
 
 import numpy as np
+import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
 from fewlabel.data.features import Matrix
 from fewlabel.graph.diffusion import conjugate_gradients
-from fewlabel.graph.sparse import Sparse, to_torch
+from fewlabel.graph.sparse import Sparse, as_tensor, to_torch
 
 # The prior's standard deviations: of the weights' sum, of each weight, and of each class's bias.
 TOTAL_SPREAD, WEIGHT_SPREAD, BIAS_SPREAD = 0.7, 0.65, 0.5
+# Up to this many rows, one direct solve is quicker than the steps of conjugate gradients.
+MOST_FOR_DUAL = 250
+WHITENED = 2048
+
+
+def linear_scores(rows: Tensor | Sparse, slopes: Tensor, intercepts: Tensor) -> Tensor:
+    """Rows x outputs, from outputs x columns `slopes`: the layout in which BLAS is twice as quick."""
+    return (rows @ slopes.contiguous().T).add_(intercepts)
 
 
 def least_squares(points: Matrix, targets: Tensor, weights: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
-    """Slopes and intercepts for each column of `targets`, with its own column of row `weights`.
+    """Slopes and intercepts for rows x groups x outputs `targets`, with rows x groups `weights`.
 
     `penalty` is in units of the rows' variance, so it matters less as rows are added.
     """
@@ -22,17 +31,55 @@ def least_squares(points: Matrix, targets: Tensor, weights: Tensor, penalty: flo
     variance = float((points * points).sum()) / points.shape[0] - float(np.square(points.mean(axis=0)).sum())
     strength = penalty * (variance if variance > 1e-6 else 1) / points.shape[0]
 
-    def pulled_back(scores: Tensor) -> Tensor:
-        return transposed @ (weights * (scores - (weights * scores).sum(dim=0)))
+    def centred(scores: Tensor) -> Tensor:
+        """Weighted too. `scores` are rows x (groups and outputs)."""
+        own = scores.view(targets.shape)
+        return (weights[..., None] * (own - (weights[..., None] * own).sum(dim=0))).flatten(1)
 
     def apply(slopes: Tensor) -> Tensor:
-        return pulled_back(rows @ slopes).add_(slopes, alpha=strength)
+        return (transposed @ centred(rows @ slopes)).add_(slopes, alpha=strength)
 
-    slopes = conjugate_gradients(apply, pulled_back(targets), tolerance=5e-3, max_steps=2000)
-    return slopes, (weights * (targets - rows @ slopes)).sum(dim=0)
+    if points.shape[0] <= MOST_FOR_DUAL:
+        slopes = transposed @ _dual_solution(points, targets, weights, strength)
+    else:
+        slopes = conjugate_gradients(apply, transposed @ centred(targets), tolerance=5e-3, max_steps=2000)
+    return slopes, (weights[..., None] * (targets - (rows @ slopes).view(targets.shape))).sum(dim=0).flatten()
 
 
-def fit_weights(scores: np.ndarray, codes: np.ndarray, prior: np.ndarray, offset: bool = True) -> np.ndarray:
+def _dual_solution(points: Matrix, targets: Tensor, weights: Tensor, strength: float) -> Tensor:
+    """(H K + strength I) a = H y for each group, where K is the Gram matrix and H centres and weighs."""
+    if isinstance(points, np.ndarray):
+        gram = (as_tensor(points) @ as_tensor(points).T).double()
+    else:
+        gram = as_tensor((points @ points.T).toarray()).double()
+    shares, goals = weights.T[..., None].double(), targets.transpose(0, 1).double()
+    system, right = (shares * (own - shares.mT @ own) for own in (gram, goals))
+    system.diagonal(dim1=1, dim2=2).add_(strength)
+    return torch.linalg.solve(system, right).transpose(0, 1).flatten(1).float()
+
+
+def discriminants(points: Matrix, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes and intercepts of linear discriminant analysis. Very wide rows get a round covariance."""
+    rows, columns = points.shape
+    centre, sizes = points.mean(axis=0), np.maximum(probabilities.sum(axis=0), 1e-6)
+    means = points.T @ probabilities / sizes
+    means -= centre[:, None]
+    variance = max(float((points * points).sum()) / rows - float(centre @ centre), 1e-12) / min(
+        columns, WHITENED
+    )
+    if isinstance(points, np.ndarray) and columns <= WHITENED:
+        covariance = (points - centre).T @ (points - centre) / rows + 0.3 * variance * np.eye(
+            columns, dtype=np.float32
+        )
+        slopes = np.linalg.solve(covariance, means)
+    else:
+        slopes = means / np.float32(variance)
+    return slopes, -(centre @ slopes + np.einsum("ij,ij->j", means, slopes) / 2)
+
+
+def fit_weights(
+    scores: np.ndarray, codes: np.ndarray, prior: np.ndarray, offset: bool = True, biased: bool = True
+) -> np.ndarray:
     """Non-negative weights for opinions x rows x classes `scores`, then a bias for each class.
 
     They maximise the labels' likelihood under a Gaussian prior that leaves the overall scale fairly free.
@@ -40,13 +87,12 @@ def fit_weights(scores: np.ndarray, codes: np.ndarray, prior: np.ndarray, offset
     count, rows, classes = scores.shape
     centre = np.concatenate([prior, np.zeros(classes)])
     if not rows:
-        return centre
-    covariance = np.diag(
-        np.concatenate([WEIGHT_SPREAD**2 * (prior + 0.05), np.full(classes, BIAS_SPREAD**2)])
+        return centre if biased else prior
+    precision = np.linalg.inv(
+        np.diag(WEIGHT_SPREAD**2 * (prior + 0.05)) + TOTAL_SPREAD**2 * np.outer(prior, prior)
     )
-    precision = np.linalg.inv(covariance + TOTAL_SPREAD**2 * np.outer(centre, centre))
     # Opinions assume equal classes, so `offset` allows for how common each is among the labels.
-    offsets = np.log(np.bincount(codes, minlength=classes) + 1e-9)[:, None] * offset
+    offsets = np.log(np.bincount(codes, minlength=classes) + 1e-9)[:, None] * (offset and biased)
     flat, truth = scores.transpose(0, 2, 1).reshape(count, -1), (codes, np.arange(rows))
 
     def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
@@ -56,9 +102,11 @@ def fit_weights(scores: np.ndarray, codes: np.ndarray, prior: np.ndarray, offset
         totals = errors.sum(axis=0)
         errors /= totals
         errors[truth] -= 1
-        pull = precision @ (values - centre)
+        pull = np.concatenate([precision @ (values[:count] - prior), values[count:] / BIAS_SPREAD**2])
         loss = np.log(totals).sum() - logits[truth].sum() + pull @ (values - centre) / 2
         return loss, np.concatenate([flat @ errors.ravel(), errors.sum(axis=1)]) + pull
 
-    bounds = [(0, None)] * count + [(None, None)] * classes
-    return minimize(objective, centre, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-4}).x
+    bounds = [(0, None)] * count + [(None, None) if biased else (0, 0)] * classes
+    return minimize(objective, centre, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-4}).x[
+        : None if biased else count
+    ]

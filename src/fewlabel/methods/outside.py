@@ -9,8 +9,10 @@ from scipy.special import expit
 from fewlabel.evidence.folds import can_hide
 from fewlabel.methods.base import EdgeScores, Fit, Method, Problem
 from fewlabel.model.heads import Averaged, Deferred, Predictor, blended, built
+from fewlabel.runtime.devices import one_blas_thread
 
 
+@one_blas_thread()
 def fit_rows(method: Method, problem: Problem, seed: int) -> Fit:
     """Only the predictor keeps the outside nodes, so that new rows can link to them."""
     whole = problem.all_nodes

@@ -11,6 +11,7 @@ from fewlabel.data.features import Features, zero_rows
 from fewlabel.data.points import as_points
 from fewlabel.model.spaces import MetricSpace, Space
 from fewlabel.model.vote import Vote
+from fewlabel.runtime.tasks import THREAD_ROWS, in_threads, slices
 
 if TYPE_CHECKING:
     from fewlabel.graph import Graph
@@ -65,8 +66,14 @@ class SpaceStudent:
     vote: Vote
 
     def scores(self, features: Features, device: str) -> list[np.ndarray]:
-        wide = self.space.wide(features)
-        return [wide @ self.slopes + self.intercepts, log_votes(self.vote(self.space.compact(wide), device))]
+        def of_rows(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            wide = self.space.wide(features[rows])
+            return wide @ self.slopes + self.intercepts, log_votes(
+                self.vote(self.space.compact(wide), device)
+            )
+
+        parts = slices(len(features), THREAD_ROWS if self.vote.scans else len(features))
+        return [np.concatenate(own) for own in zip(*in_threads(of_rows, parts), strict=True)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from fewlabel.model.calibration import Calibration
 from fewlabel.model.heads import Predictor, built
 from fewlabel.runtime.tasks import run_each, run_over, slices
 
-BATCH_ROWS = 50_000
+BATCH_ROWS, BATCH_SCORES, MOST_DOUBLES = 50_000, 2**23, 2**26
 LINKS_UNUSED = "The model was fitted without links, so those of the new rows were not used."
 # Probabilities, which rows any evidence reaches, and the cells that gave no feature.
 _Predicted = tuple[np.ndarray, np.ndarray, tuple[Oddity, ...]]
@@ -102,11 +102,11 @@ class Model:
         task = partial(self._batch, device=device)
         if isinstance(X, Partitions):
             results = run_over(task, X, "Predicting")
-        elif count_rows(X) <= BATCH_ROWS:
+        elif count_rows(X) <= (length := min(BATCH_ROWS, BATCH_SCORES // len(self.classes))):
             return task(X)
         else:
             rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
-            results = run_each(task, [rows[part] for part in slices(count_rows(X), BATCH_ROWS)], "Predicting")
+            results = run_each(task, [rows[part] for part in slices(count_rows(X), length)], "Predicting")
         probabilities, supported, oddities = zip(*results, strict=True)
         return np.concatenate(probabilities), np.concatenate(supported), summed(chain(*oddities))
 
@@ -126,7 +126,10 @@ class Model:
 
 
 def filled(probabilities: np.ndarray, supported: np.ndarray, guess: np.ndarray) -> np.ndarray:
-    whole = probabilities.astype(np.float64, order="C")
+    """A copy, with the `guess` in rows that have no evidence. Where it is huge, it has single precision."""
+    whole: np.ndarray = probabilities.astype(
+        np.float64 if probabilities.size < MOST_DOUBLES else np.float32, order="C"
+    )
     whole[~supported | zero_rows(whole)] = guess
     whole /= np.einsum("ij->i", whole)[:, None]
     return whole

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from fewlabel.data.features import Features, Matrix, zero_rows
 from fewlabel.data.points import as_points, unit_rows
+from fewlabel.runtime.tasks import THREAD_ROWS, in_threads, slices
 
 NARROW = 200
 
@@ -36,8 +37,12 @@ class Ranks:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         scaled = np.empty(values.shape, np.float32)
-        for column, (knots, images) in enumerate(zip(self.knots, self.images, strict=True)):
-            scaled[:, column] = np.interp(values[:, column], knots, images)
+
+        def scale(rows: slice) -> None:
+            for column, (knots, images) in enumerate(zip(self.knots, self.images, strict=True)):
+                scaled[rows, column] = np.interp(values[rows, column], knots, images)
+
+        in_threads(scale, slices(len(values), THREAD_ROWS))
         return scaled
 
 

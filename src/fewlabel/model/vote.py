@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
 
-from fewlabel.data.features import Matrix
+from fewlabel.data.features import Matrix, dense
 from fewlabel.data.points import affinities, squared_norms
 from fewlabel.runtime.devices import choose_device
 from fewlabel.runtime.tasks import slices
@@ -27,9 +28,15 @@ class Vote:
     probabilities: Matrix
     voters: int
 
+    @property
+    def scans(self) -> bool:
+        return isinstance(self.points, np.ndarray) and len(self.points) <= MOST_SCANNED
+
     def __call__(self, queries: Matrix, device: str) -> np.ndarray:
-        if not isinstance(self.points, np.ndarray) or len(self.points) > MOST_SCANNED:
-            return self._search.nearest(queries, self.voters, choose_device(device)).mean(self.probabilities)
+        if not self.scans:
+            return dense(
+                self._search.nearest(queries, self.voters, choose_device(device)).mean(self.probabilities)
+            )
         origin = self.points.mean(axis=0)
         points, votes = (
             self.points - origin,
@@ -43,7 +50,12 @@ class Vote:
             nearest, best = _largest(scores, min(self.voters, len(points)))
             weights = affinities(np.maximum(squared_norms(asked)[:, None] - 2 * best, 0))
             weights /= weights.sum(axis=1, keepdims=True)
-            votes[part] = np.einsum("qv,qvc->qc", weights, self.probabilities[nearest])
+            offsets = np.arange(len(asked) + 1) * nearest.shape[1]
+            means = (
+                sparse.csr_array((weights.ravel(), nearest.ravel(), offsets), scores.shape)
+                @ self.probabilities
+            )
+            votes[part] = dense(means)
         return votes
 
     @cached_property

@@ -1,5 +1,6 @@
 """How accurate a method is, judged by hiding folds of the labels and fitting again from the start."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -144,5 +145,9 @@ def _baseline(problem: Problem, rows: np.ndarray) -> np.ndarray:
     known = as_points(problem.features[problem.labelled])
     # Rows of unit length need a weaker penalty than standardised columns do.
     strength = max(1.0, 30 * known.shape[0] / max(float((known * known).sum()), 1e-9))
-    model = LogisticRegression(C=strength, max_iter=1000).fit(known, codes)
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "The number of unique classes"
+        )  # Few labels a class are the rule here.
+        model = LogisticRegression(C=strength, max_iter=1000).fit(known, codes)
     return model.predict_proba(as_points(problem.features[rows]))

@@ -21,9 +21,6 @@ from fewlabel.review.suggestions import Batch, next_batch
 from fewlabel.views.overview import Overview
 from fewlabel.views.views import Views
 
-# Even a row that the model is sure of may belong to a class that it has never seen.
-LEAST_DOUBT = 0.1
-
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
@@ -53,10 +50,8 @@ class Insights:
 
     def batch(self, count: int, skip: Sequence[int] = ()) -> Batch:
         """The next rows to label. Those in `skip` are passed over while any other is left."""
-        top = np.partition(self.probabilities, -2, axis=1)[:, -2:]
-        doubt = LEAST_DOUBT + 1 - (top[:, 1] - top[:, 0])
         rng = np.random.default_rng([self.seed, len(self.problem.labelled)])
-        return next_batch(self.points, self.problem.labelled, doubt, count, rng, skip)
+        return next_batch(self.points, self.problem.labelled, self.probabilities, count, rng, skip)
 
     def evaluate(
         self, against: tuple[str | Method, ...] = (), folds: int = 5, groups: Any = None, truth: Any = None
@@ -144,7 +139,7 @@ class Insights:
 def first_batch(problem: Problem, method: Method, count: int, seed: int, skip: Sequence[int] = ()) -> Batch:
     """Rows to label before there is a model: the centres of the largest clusters."""
     points, rng = views_for(problem, method).points[: problem.size], np.random.default_rng(seed)
-    return next_batch(points, problem.labelled, np.ones(problem.size), count, rng, skip)
+    return next_batch(points, problem.labelled, np.ones((problem.size, 1)), count, rng, skip)
 
 
 def views_for(problem: Problem, method: Method) -> Views | Overview:

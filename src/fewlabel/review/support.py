@@ -4,7 +4,6 @@ import numpy as np
 
 from fewlabel.data.features import zero_rows
 from fewlabel.encoders.encoder import Encoder
-from fewlabel.evidence.evidence import one_hot
 from fewlabel.methods.base import Fit, Problem
 from fewlabel.model.calibration import Calibration
 from fewlabel.model.links import supported_nodes
@@ -17,9 +16,7 @@ def completed(problem: Problem, probabilities: np.ndarray) -> tuple[np.ndarray, 
     blank = ~given if problem.features is None else problem.features.blank
     supported = supported_nodes(~blank | given | _blanks_are_known(problem), problem.graph)[: problem.size]
     guess = _guess(problem, supported.astype(probabilities.dtype) @ probabilities / supported.sum())
-    whole = filled(probabilities, supported, guess)
-    whole[given] = one_hot(problem.labels[given], problem.classes)
-    return whole, supported, guess
+    return problem.evidence.clamp(filled(probabilities, supported, guess)), supported, guess
 
 
 def model_of(

@@ -16,7 +16,7 @@ def label_margins(problem: Problem, held_out: np.ndarray) -> np.ndarray:
     """For each labelled row, how far the likeliest other class leads its label when the label is hidden."""
     given = problem.evidence.codes
     own = given[:, None] == np.arange(problem.classes)
-    margins = np.where(own, 0, held_out).max(axis=1) - held_out[own]
+    margins = held_out.max(axis=1, where=~own, initial=0) - held_out[own]
     return np.where(can_hide(given), margins, 0)
 
 

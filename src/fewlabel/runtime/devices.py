@@ -1,8 +1,11 @@
 """Choosing a device, its precision and its random numbers. Only using one imports PyTorch."""
 
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any
 
 from fewlabel.errors import InputError
@@ -46,6 +49,27 @@ def seeded(seed: int, device: str) -> Iterator[None]:
     with torch.random.fork_rng(devices, device_type=kind), torch.enable_grad():
         (torch.default_generator if on_cpu else torch).manual_seed(seed)
         yield
+
+
+def thread_count() -> int:
+    """As many as PyTorch is allowed, if it is loaded."""
+    return sys.modules["torch"].get_num_threads() if "torch" in sys.modules else os.cpu_count() or 1
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For work that alternates between NumPy and PyTorch. Their idle threads spin, and so halve each
+    other's speed."""
+    with _thread_pools().limit(limits=1):
+        yield
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  # It has a BLAS of its own, and only loaded ones are found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(internal_api="openblas")
 
 
 def quick_precision(device: str = "cpu") -> AbstractContextManager[Any]:

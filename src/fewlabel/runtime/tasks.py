@@ -1,6 +1,7 @@
 """Independent pieces of work. They run here, one by one, unless a caller has brought in other workers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -8,11 +9,13 @@ import polars as pl
 
 from fewlabel.data.partitions import Partitions
 from fewlabel.runtime.checkpoints import Slot, one_step
+from fewlabel.runtime.devices import one_blas_thread, thread_count
 from fewlabel.runtime.progress import track
 
 if TYPE_CHECKING:
     from torch import Tensor
 
+THREAD_ROWS = 4096
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -73,6 +76,14 @@ def run_over(
     others = workers.get()
     results = map(function, map(table.read, table.pieces)) if others is None else others.over(function, table)
     return (result for _, result in zip(track(table.pieces, description), results, strict=True))
+
+
+def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """For work in NumPy, SciPy or scikit-learn that releases the GIL and takes one core by itself."""
+    if len(items) == 1:
+        return [function(items[0])]
+    with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(function, items))
 
 
 def slices(size: int, length: int) -> list[slice]:

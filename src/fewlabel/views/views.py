@@ -7,6 +7,7 @@ import numpy as np
 
 from fewlabel.data.points import centred_units
 from fewlabel.graph import Graph
+from fewlabel.runtime.devices import one_blas_thread
 from fewlabel.views.dataset import Dataset
 from fewlabel.views.feature_view import FeatureView, feature_views
 from fewlabel.views.link_view import LinkView, bare_link_view, trusted_link_view
@@ -41,6 +42,7 @@ def views_of(dataset: Dataset, width: int = WIDTH, link_trust: bool = True) -> V
     return dataset.once(("views", width, link_trust), lambda: _views(dataset, width, link_trust))
 
 
+@one_blas_thread()
 def _views(dataset: Dataset, width: int, link_trust: bool) -> Views:
     views = list(feature_views(dataset, width))
     if dataset.graph is None or not views:

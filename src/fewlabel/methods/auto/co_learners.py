@@ -8,6 +8,7 @@ from fewlabel.graph import Graph
 from fewlabel.graph.diffusion import unroll
 from fewlabel.graph.sparse import Sparse
 from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
+from fewlabel.methods.linear import linear_scores
 
 
 class ClassMeans:
@@ -16,18 +17,16 @@ class ClassMeans:
     Few labels need the pull of the strongest clusters; with more, that pull would only lead astray.
     """
 
-    def __init__(self, points: np.ndarray, masks: Masks) -> None:
+    def __init__(self, points: np.ndarray) -> None:
         centred = torch.tensor(points - points.mean(axis=0))
         spread, axes = torch.linalg.eigh((centred.T @ centred).double())
-        scale = (spread.clamp_min(0) + spread[-masks.classes :].mean() / masks.per_class + 1e-12).rsqrt()
-        self.points = centred @ (axes * scale).float()
+        self.spread, self.points = spread.clamp_min(0).float(), centred @ axes.float()
 
     def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
         weights = beliefs.flatten(0, 1)
         means = weights @ self.points / weights.sum(dim=1, keepdim=True).clamp_min(1e-6)
-        return torch.addmm(means.square().sum(dim=1, keepdim=True), means, self.points.T, beta=-0.5).view_as(
-            beliefs
-        )
+        slopes = means / (self.spread + self.spread[-masks.classes :].mean() / masks.per_class + 1e-12)
+        return from_columns(linear_scores(self.points, slopes, (slopes * means).sum(dim=1) / -2), masks)
 
 
 class AgreeingLinks:

@@ -10,33 +10,48 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
+from fewlabel.data.features import Features
 from fewlabel.graph import Graph
-from fewlabel.graph.sparse import places_in_groups
-from fewlabel.methods.auto.learners import diffusion
+from fewlabel.graph.sparse import places_by_key
+from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.panel import link_keep
 from fewlabel.methods.base import Fit, Method, Problem
 from fewlabel.methods.linear import fit_weights
-from fewlabel.model.heads import built
+from fewlabel.model.heads import Predictor, built
 from fewlabel.runtime.tasks import run_each, slices
 from fewlabel.views.overview import overview
 
-# Auto holds several scores for each row and class, so many classes leave room for fewer rows.
-SAMPLE_SCORES, FEWEST_ROWS, MOST_ROWS = 2_000_000, 15_000, 60_000
-LINKED_SCORES, FEWEST_LINKED_ROWS, MOST_LINKED_ROWS, MOST_EDGES = 2_000_000, 25_000, 150_000, 3_000_000
-BATCH_ROWS = 100_000
+# The full panel holds several scores for each row and class, so many classes leave room for fewer rows.
+MOST_SCORES, FEWEST_ROWS, FEWEST_LINKED_ROWS = 2_000_000, 15_000, 25_000
+MOST_ROWS, MOST_LINKED_ROWS, MOST_EDGES = 60_000, 150_000, 3_000_000
+# Past this, classes go on a shortlist for each row.
+MOST_CLASSES = 200
+ROWS_A_LABEL, BATCH_SCORES = 10, 2_000_000
+
+
+def needs_shortlists(problem: Problem) -> bool:
+    return problem.classes > MOST_CLASSES and problem.size * problem.classes > MOST_SCORES
 
 
 def sample_size(problem: Problem) -> int:
-    return max(
-        int(np.clip(SAMPLE_SCORES // max(1, problem.classes), FEWEST_ROWS, MOST_ROWS)), 10 * problem.classes
-    )
+    """Few labels gain little from more rows than half of `MOST_ROWS`."""
+    labels = len(problem.labelled) + len(problem.evidence.hidden)
+    wanted = min(MOST_ROWS, MOST_ROWS // 2 + ROWS_A_LABEL * labels)
+    return min(wanted, _room(problem, FEWEST_ROWS))
 
 
 def is_large(problem: Problem) -> bool:
     if problem.graph is None:
         return problem.size > sample_size(problem)
-    most = np.clip(LINKED_SCORES // max(1, problem.classes), FEWEST_LINKED_ROWS, MOST_LINKED_ROWS)
-    return bool(problem.size > most or problem.graph.edge_count > MOST_EDGES)
+    return (
+        problem.size > min(MOST_LINKED_ROWS, _room(problem, FEWEST_LINKED_ROWS))
+        or problem.graph.edge_count > MOST_EDGES
+    )
+
+
+def _room(problem: Problem, fewest: int) -> int:
+    return problem.size if needs_shortlists(problem) else max(fewest, MOST_SCORES // max(1, problem.classes))
 
 
 def sample_rows(problem: Problem) -> np.ndarray:
@@ -49,21 +64,22 @@ def sample_rows(problem: Problem) -> np.ndarray:
     asked = evidence.labels >= 0
     asked[evidence.hidden] = True
     labelled, others = order[asked[order]], order[~asked[order]][:size]
-    by_class = labelled[np.argsort(evidence.labels[labelled], kind="stable")]
-    places = places_in_groups(np.bincount(evidence.labels[labelled] + 1))
-    queue = np.concatenate([by_class[places < 10], labelled[: size // 2], others, labelled])
+    firsts = labelled[places_by_key(evidence.labels[labelled]) < min(10, size // (problem.classes + 1))]
+    queue = np.concatenate([firsts, labelled[: size // 2], others, labelled])
     return np.sort(queue[np.sort(np.unique(queue, return_index=True)[1])[:size]])
 
 
 def fit_on_sample(method: Method, problem: Problem, rows: np.ndarray, seed: int) -> Fit:
     assert problem.features is not None
     fit = method.fit(problem.among(rows), seed)
-    parts = slices(problem.size, BATCH_ROWS)
-    probabilities = np.empty((problem.size, problem.classes), np.float32)
-    predict = partial(built(fit.predictor).predict, links=None, device=problem.device)
-    batches = run_each(predict, [problem.features[part] for part in parts], "Labelling", fit.probabilities)
-    for part, own in zip(parts, batches, strict=True):
-        probabilities[part] = own
+    probabilities, hidden = np.zeros((problem.size, problem.classes), np.float32), problem.evidence.hidden
+    # A fold of an evaluation is asked only about rows that have a label.
+    asked = np.union1d(hidden, problem.labelled) if len(hidden) else np.arange(problem.size)
+    if len(others := np.setdiff1d(asked, rows, assume_unique=True)):
+        parts = [others[part] for part in slices(len(others), BATCH_SCORES // problem.classes)]
+        predict = partial(_predict, built(fit.predictor), problem.features, problem.device)
+        for part, own in zip(parts, run_each(predict, parts, "Labelling", fit.probabilities), strict=True):
+            probabilities[part] = own
     # A label outside the sample was hidden from everything.
     held_out = probabilities[problem.labelled]
     held_out[np.isin(problem.labelled, rows)] = fit.held_out
@@ -71,10 +87,14 @@ def fit_on_sample(method: Method, problem: Problem, rows: np.ndarray, seed: int)
     return replace(fit, probabilities=probabilities, held_out=held_out)
 
 
+def _predict(head: Predictor, features: Features, device: str, rows: np.ndarray) -> np.ndarray:
+    return head.predict(features[rows], None, device)
+
+
 def with_spread_labels(fit: Fit, problem: Problem, seed: int) -> Fit:
-    links, masks = overview(problem.dataset).links, Masks.of(problem, 3, np.random.default_rng(seed))
+    links, masks = overview(problem.dataset).links, Masks.of(problem.evidence, 3, np.random.default_rng(seed))
     assert links is not None and fit.held_out is not None
-    task = partial(_spread, links.given, masks, 0.98 if problem.features else 0.998, problem.device)
+    task = partial(_spread, links.given, masks, link_keep(problem.features is not None), problem.device)
     spread, *folds = run_each(task, range(masks.count), "Spreading the labels", problem)
     held_out = np.stack([spread[masks.rows], *folds])[masks.hidden_in, np.arange(len(masks.rows))]
     # Opinions are mixed as if the classes were equal, so the shares are taken out and put back.
@@ -98,5 +118,5 @@ def with_spread_labels(fit: Fit, problem: Problem, seed: int) -> Fit:
 
 def _spread(graph: Graph, masks: Masks, keep: float, device: str, mask: int) -> np.ndarray:
     """Rows x classes scores from one mask's labels: of all rows for mask 0, and else of the labelled ones."""
-    scores = diffusion(graph, masks.only(mask), keep, device)[0].T.numpy()
+    scores = Diffusion(graph, keep, device)(masks.only(mask))[0].T.numpy()
     return scores[masks.rows] if mask else scores

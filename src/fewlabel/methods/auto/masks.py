@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabel.evidence.evidence import one_hot
-from fewlabel.evidence.folds import can_hide, deal_folds
-from fewlabel.methods.base import Problem
+from fewlabel.evidence.evidence import Evidence, one_hot
+from fewlabel.evidence.folds import hidden_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +26,12 @@ class Masks:
     size: int
 
     @classmethod
-    def of(cls, problem: Problem, folds: int, rng: np.random.Generator) -> "Masks":
-        rows, codes = problem.labelled, problem.evidence.codes
-        spare, hidden_in = can_hide(codes), np.zeros(len(rows), np.int64)
-        hidden_in[spare] = 1 + deal_folds(codes[spare], folds, rng)
-        shown = np.repeat(one_hot(codes, problem.classes).T[None], hidden_in.max() + 1, axis=0)
+    def of(cls, evidence: Evidence, folds: int = 0, rng: np.random.Generator | None = None) -> "Masks":
+        rows, codes = evidence.labelled, evidence.codes
+        hidden_in = np.zeros(len(rows), np.int64) if rng is None else hidden_folds(codes, folds, rng)
+        shown = np.repeat(one_hot(codes, evidence.classes).T[None], hidden_in.max() + 1, axis=0)
         shown[hidden_in[hidden_in > 0], :, np.flatnonzero(hidden_in)] = 0
-        return cls(rows, codes, hidden_in, problem.evidence.fair, torch.tensor(shown), problem.size)
+        return cls(rows, codes, hidden_in, evidence.fair, torch.tensor(shown), len(evidence.labels))
 
     @property
     def count(self) -> int:

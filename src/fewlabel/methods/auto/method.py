@@ -1,18 +1,21 @@
 """Auto as a method: run the stages, keep one, and say what it relied on."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from fewlabel.errors import InputError
-from fewlabel.evidence.evidence import one_hot
+from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph import Graph
 from fewlabel.methods.auto import large
 from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.panel import panel, reliance_of
 from fewlabel.methods.auto.plan import EFFORTS, Plan
-from fewlabel.methods.auto.stages import calibrated, stages
+from fewlabel.methods.auto.shortlists import fit_shortlists
+from fewlabel.methods.auto.stages import NETWORK, calibrated, stages
 from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
 from fewlabel.methods.column_weights import separation
 from fewlabel.methods.distillation import distilled
@@ -22,9 +25,6 @@ from fewlabel.runtime.devices import seeded
 from fewlabel.views.overview import Overview, overview
 from fewlabel.views.spaces import fit_spaces
 from fewlabel.views.views import Views, views_of
-
-# Held-out labels say nothing about a cluster that no label is connected to.
-REMOTE_CONFIDENCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Auto:
 
     def views(self, problem: Problem) -> Views | Overview:
         """What it has found out about every row without the labels."""
-        plan = self._plan()
+        plan = self.plan
         return (
             overview(problem.dataset)
             if large.is_large(problem)
@@ -53,32 +53,31 @@ class Auto:
             self, Problem(overview(problem.dataset).links_as_features, problem.evidence), rows, seed
         )
         fit = large.with_spread_labels(fit, problem, seed)
-        beliefs = fit.probabilities
-        beliefs[problem.labelled] = one_hot(problem.labels[problem.labelled], problem.classes)
+        beliefs = problem.evidence.clamp(fit.probabilities)
         edges = _agreement(graph, beliefs)
-        predictor = Deferred(partial(_large_head, problem, rows, self._plan().width, beliefs))
+        predictor = Deferred(partial(_large_head, problem, rows, self.plan.width, beliefs))
         explanation = fit.explanation.removesuffix(".") + _doubt_in_words(beliefs, edges) + "."
         return replace(fit, predictor=predictor, edges=edges, explanation=explanation)
 
     def _fit_whole(self, problem: Problem, seed: int) -> Fit:
-        plan, graph = self._plan(), problem.graph
-        rng, selection = np.random.default_rng(seed), Selection(problem)
+        evidence, graph, rng, selection = (
+            problem.evidence,
+            problem.graph,
+            np.random.default_rng(seed),
+            Selection(problem),
+        )
+        plan = self.plan.lighter if len(evidence.hidden) else self.plan
+        views = views_of(problem.dataset, plan.width, plan.link_trust)
         with seeded(seed, problem.device):
-            masks, views = (
-                Masks.of(problem, plan.folds, rng),
-                views_of(problem.dataset, plan.width, plan.link_trust),
+            rounds = (
+                [fit_shortlists(evidence, views, plan, rng)]
+                if large.needs_shortlists(problem)
+                else _rounds(problem, views, plan, rng, seed)
             )
-            remote = ~views.reached(masks.rows)
-            for mixed in stages(problem, views, masks, plan, seed):
-                logits = calibrated(mixed.logits, masks, problem, plan)
-                logits[:, :, remote] *= REMOTE_CONFIDENCE
-                beliefs = logits[0].softmax(dim=0).T.numpy()
-                held_out = masks.held_out(logits).softmax(dim=1).numpy()
-                if selection.prefers(beliefs, _held_out_accuracy(held_out, masks)):
-                    kept = beliefs, held_out, mixed.reliance
-        beliefs, held_out, reliance = kept
-        beliefs = np.where(problem.labels[:, None] >= 0, problem.one_hot, beliefs)
-        edges = _agreement(graph, beliefs)
+            for latest in rounds:
+                if selection.prefers(latest[0], _held_out_accuracy(latest[1], evidence)):
+                    beliefs, held_out, reliance = latest
+        edges = _agreement(graph, evidence.clamp(beliefs))
         return Fit(
             beliefs,
             Deferred(partial(_head, problem, [view.space for view in views.features], beliefs)),
@@ -89,7 +88,8 @@ class Auto:
             held_out,
         )
 
-    def _plan(self) -> Plan:
+    @property
+    def plan(self) -> Plan:
         if isinstance(self.effort, Plan):
             return self.effort
         if self.effort not in EFFORTS:
@@ -97,8 +97,28 @@ class Auto:
         return EFFORTS[self.effort]
 
 
-def _held_out_accuracy(held_out: np.ndarray, masks: Masks) -> dict[str, float]:
-    right = (held_out.argmax(axis=1) == masks.codes)[masks.scored]
+def _rounds(
+    problem: Problem, views: Views, plan: Plan, rng: np.random.Generator, seed: int
+) -> Iterator[tuple[np.ndarray, np.ndarray, Counter[str]]]:
+    """After each stage: all rows' probabilities, the labelled ones' when hidden, and each source's weight."""
+    masks = Masks.of(problem.evidence, plan.folds, rng)
+    members = panel(problem.dataset, views, masks, plan, seed)
+    for mixed in stages(problem, views, members, masks, plan):
+        logits, reliance = (
+            calibrated(mixed.logits, views, masks, problem.evidence, plan),
+            reliance_of(members, mixed.weights),
+        )
+        if views.links:
+            reliance[views.links.source] += mixed.weights.get(NETWORK, 0)  # type: ignore[assignment]
+        yield (
+            logits[0].softmax(dim=0).T.contiguous().numpy(),
+            masks.held_out(logits).softmax(dim=1).numpy(),
+            reliance,
+        )
+
+
+def _held_out_accuracy(held_out: np.ndarray, evidence: Evidence) -> dict[str, float]:
+    right = (held_out.argmax(axis=1) == evidence.codes)[evidence.scored]
     return {"held_out_accuracy": float(right.mean())} if len(right) else {}
 
 

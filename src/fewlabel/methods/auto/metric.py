@@ -9,7 +9,7 @@ from torch import Tensor
 from fewlabel.data.features import Block, Features
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.neighbours import knn_graph
-from fewlabel.methods.auto.learners import diffusion
+from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.base import Problem
 from fewlabel.methods.deeplp import DeepLP
@@ -39,12 +39,12 @@ def _trainer(
     return Trainer(options.resolved(problem), problem, np.random.default_rng(seed))
 
 
-def learned_metric(columns: np.ndarray, masks: Masks, keep: float, device: str, seed: int) -> Tensor:
+def learned_metric(columns: np.ndarray, keep: float, device: str, seed: int, masks: Masks) -> Tensor:
     """Diffusion over the neighbours under the weights that each mask's labels teach."""
     scores = []
     for mask in range(masks.count):
         network, _ = trained(_trainer(replace(LEARNER, folds=0), columns, masks, mask, device, seed))
         stretched = columns * np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
         graph = knn_graph(stretched @ even_axes(stretched), device=device)
-        scores.append(diffusion(graph, masks.only(mask), keep, device))
+        scores.append(Diffusion(graph, keep, device)(masks.only(mask)))
     return torch.cat(scores)

@@ -1,6 +1,5 @@
 """Weighing opinions by how well they predict labels that they did not see."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,19 +16,19 @@ MOST_SCORES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Opinion:
-    """`source` says in plain words what it rests on; `prior` is its weight before any label is consulted."""
+    """`prior` is its weight before any label is consulted."""
 
-    source: str
+    name: str
     prior: float
     scores: Tensor
 
 
 @dataclass(frozen=True, eq=False)
 class Mix:
-    """Log-likelihoods, masks x classes x rows, and the weight that mask 0 gave each source."""
+    """Log-likelihoods, masks x classes x rows; and mask 0's weight for each opinion."""
 
     logits: Tensor
-    reliance: Counter[str]
+    weights: dict[str, float]
 
 
 def mix(opinions: list[Opinion], masks: Masks) -> Mix:
@@ -41,8 +40,8 @@ def mix(opinions: list[Opinion], masks: Masks) -> Mix:
     held_out = np.stack(
         [masks.held_out(opinion.scores).numpy()[scored] for opinion in opinions], dtype=np.float64
     )
-    logits, reliance = torch.zeros_like(opinions[0].scores), Counter[str]()
-    for mask in range(masks.count):
+    logits = torch.zeros_like(opinions[0].scores)
+    for mask in reversed(range(masks.count)):
         seen = masks.hidden_in[scored] != mask
         weights, biases = np.split(
             fit_weights(held_out[:, seen], masks.codes[scored][seen], prior), [len(prior)]
@@ -50,5 +49,4 @@ def mix(opinions: list[Opinion], masks: Masks) -> Mix:
         logits[mask] += torch.tensor(biases[:, None])
         for opinion, weight in zip(opinions, weights, strict=True):
             logits[mask].add_(opinion.scores[mask], alpha=weight)
-            reliance[opinion.source] += weight if mask == 0 else 0
-    return Mix(logits, reliance)
+    return Mix(logits, {own.name: weight for own, weight in zip(opinions, weights, strict=True)})

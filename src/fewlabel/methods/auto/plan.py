@@ -1,6 +1,6 @@
 """What Auto does at each effort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,11 @@ class Plan:
     shares: bool = True
     metric: bool = True
     network: bool = False
+
+    @property
+    def lighter(self) -> "Plan":
+        """For fits that are repeated often. It labels as well on average, and calibrates a little worse."""
+        return replace(self, folds=min(self.folds, 3), rounds=min(self.rounds, 2))
 
 
 EFFORTS = {

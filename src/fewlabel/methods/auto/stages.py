@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 from torch import Tensor
 
+from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.mixing import Mix, Opinion, mix
-from fewlabel.methods.auto.panel import panel
+from fewlabel.methods.auto.panel import Member
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shares import log_shares
 from fewlabel.methods.base import Problem
@@ -22,47 +23,59 @@ from fewlabel.runtime.tasks import run_each
 from fewlabel.views.views import Views
 
 SHARPNESS = 5.0
+NETWORK = "network"
+# Held-out labels say nothing about a cluster that no label is connected to.
+REMOTE_CONFIDENCE = 0.2
 
 
-def stages(problem: Problem, studied: Views, masks: Masks, plan: Plan, seed: int) -> Iterator[Mix]:
-    views, links = studied.features, studied.links
-    members = panel(views, links, masks, plan, problem.device, seed)
+def stages(problem: Problem, views: Views, members: list[Member], masks: Masks, plan: Plan) -> Iterator[Mix]:
     from_labels = [member for member in members if not member.co_trained]
-    learned = run_each(_learn, [member.learn for member in from_labels], "Learning from the labels", problem)
-    first = [Opinion(m.source, m.prior, as_tensor(own)) for m, own in zip(from_labels, learned, strict=True)]
+    tasks = [partial(member.learn, masks) for member in from_labels]
+    learned = run_each(_learn, tasks, "Learning from the labels", (problem, plan))
+    first = [Opinion(m.name, m.prior, as_tensor(own)) for m, own in zip(from_labels, learned, strict=True)]
     mixed = mix(first, masks)
     yield mixed
+
     # The learners from labels stay in the mix, as an anchor against drifting off with the crowd.
     hold = 0.15 + 0.2 * masks.per_class / (masks.per_class + 4)
     opinions = anchor = [replace(opinion, prior=opinion.prior * hold) for opinion in first]
     for _ in track(range(plan.rounds), "Co-training"):
-        beliefs = _sharpened(mixed.logits, masks)
+        beliefs = sharpened(mixed.logits, masks)
         taught = [
-            Opinion(m.source, m.prior * (1 - hold), standardised(m.learn(beliefs, masks)))
+            Opinion(m.name, m.prior * (1 - hold), standardised(m.learn(beliefs, masks)))
             for m in members
             if m.co_trained
         ]
         opinions = anchor + taught
         mixed = mix(opinions, masks)
         yield mixed
-    if plan.network and views and links:
-        beliefs = calibrated(mixed.logits, masks, problem, plan).softmax(dim=1)
-        network = partial(consistent_network, views[0].wide, links.trusted, beliefs, masks, problem.device)
-        scores = as_tensor(kept_step(("consistency", problem), partial(_learn, network)))
-        yield mix([*opinions, Opinion(links.source, links.trust, scores)], masks)
+
+    if plan.network and views.features and (links := views.links):
+        beliefs = calibrated(mixed.logits, views, masks, problem.evidence, plan).softmax(dim=1)
+        wide = views.features[0].wide
+        network = partial(consistent_network, wide, links.trusted, beliefs, masks, problem.device)
+        scores = as_tensor(kept_step((NETWORK, problem), partial(_learn, network)))
+        yield mix([*opinions, Opinion(NETWORK, links.trust, scores)], masks)
 
 
 def _learn(learn: Callable[[], Tensor]) -> np.ndarray:
     return standardised(learn()).numpy()
 
 
-def calibrated(logits: Tensor, masks: Masks, problem: Problem, plan: Plan) -> Tensor:
-    # Confidence that few held-out labels or none have checked is cut by up to half.
-    caution = 1 - 0.5 / (1 + np.count_nonzero(masks.scored) / 4)
-    logits = caution * logits
-    return logits + log_shares(logits, masks, problem.evidence.class_shares) if plan.shares else logits
+def calibrated(logits: Tensor, views: Views, masks: Masks, evidence: Evidence, plan: Plan) -> Tensor:
+    logits = caution(evidence) * logits
+    if plan.shares:
+        logits += log_shares(logits, masks, evidence.class_shares)
+    if len(remote := np.flatnonzero(~views.reached(masks.rows))):
+        logits[:, :, remote] *= REMOTE_CONFIDENCE
+    return logits
 
 
-def _sharpened(logits: Tensor, masks: Masks) -> Tensor:
+def caution(evidence: Evidence) -> float:
+    """Confidence that few held-out labels or none have checked is cut by up to half."""
+    return 1 - 0.5 / (1 + int(evidence.scored.sum()) / 4)
+
+
+def sharpened(logits: Tensor, masks: Masks) -> Tensor:
     spread = (logits - logits.mean(dim=1, keepdim=True)).square().mean(dim=(1, 2), keepdim=True).sqrt()
     return masks.clamped((logits * (SHARPNESS / spread.clamp_min(1e-6))).softmax(dim=1))

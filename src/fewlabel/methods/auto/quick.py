@@ -1,0 +1,86 @@
+"""Auto between full fits: its cheap learners on all labels, with the last mixing weights."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabel.evidence.evidence import Evidence
+from fewlabel.methods.auto.diffusion import Diffusion
+from fewlabel.methods.auto.incremental import IncrementalDiffusion, slow_modes
+from fewlabel.methods.auto.learners import standardised
+from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.panel import Member, panel
+from fewlabel.methods.auto.plan import Plan
+from fewlabel.methods.auto.stages import calibrated, sharpened, stages
+from fewlabel.methods.base import Problem
+from fewlabel.runtime.devices import one_blas_thread
+from fewlabel.views.dataset import Dataset
+from fewlabel.views.views import views_of
+
+# The weights are fitted again when the labels have grown or shrunk by this factor.
+GROWTH = 2
+# How much of its last opinion co-training starts from. All of it would be slow to heed a new label.
+MEMORY = 0.5
+# A learner with less than this share of the weight is not worth its time.
+NEGLIGIBLE = 0.04
+
+
+class QuickAuto:
+    """After one more label, co-training takes a single round from where it was."""
+
+    def __init__(self, dataset: Dataset, plan: Plan, seed: int) -> None:
+        self.dataset, self.plan = dataset, replace(plan.lighter, trees=False, metric=False, network=False)
+        self.seed, self.views = seed, views_of(dataset, plan.width, plan.link_trust)
+        graphs = [view.neighbours for view in self.views.features] + (
+            [self.views.links.given] if self.views.links else []
+        )
+        self.modes = {graph: slow_modes(graph) for graph in graphs}
+        self.weighted: list[tuple[Member, float]] = []
+        self.weighed_at = 0
+        self.last: tuple[Evidence, Tensor] | None = None
+
+    def probabilities(self, evidence: Evidence) -> Tensor:
+        """Classes x rows."""
+        if not self.weighed_at / GROWTH < len(evidence.labelled) < self.weighed_at * GROWTH:
+            self._weigh(evidence)
+        masks, taught = Masks.of(evidence), self._last_opinion(evidence)
+        anchor = self._summed(masks, False, masks)
+        logits = anchor if taught is None else torch.add(anchor, taught, alpha=MEMORY)
+        for _ in range(self.plan.rounds if taught is None else min(self.plan.rounds, 1)):
+            taught = self._summed(masks, True, sharpened(logits, masks), masks)
+            logits, self.last = anchor + taught, (evidence, taught)
+        return calibrated(logits, self.views, masks, evidence, self.plan)[0].softmax(dim=0)
+
+    def _last_opinion(self, evidence: Evidence) -> Tensor | None:
+        """None after a correction, a removal or a new class, which it would only hold back."""
+        if self.last is None:
+            return None
+        before, taught = self.last
+        only_added = (
+            before.classes == evidence.classes and (evidence.labels[before.labelled] == before.codes).all()
+        )
+        return taught if only_added else None
+
+    @one_blas_thread()
+    def _weigh(self, evidence: Evidence) -> None:
+        masks = Masks.of(evidence, self.plan.folds, np.random.default_rng(self.seed))
+        members = panel(self.dataset, self.views, masks, self.plan, self.seed)
+        *_, mixed = stages(Problem(self.dataset, evidence), self.views, members, masks, self.plan)
+        least = NEGLIGIBLE * sum(mixed.weights.values())
+        heeded = (own for own in members if mixed.weights.get(own.name, 0) > least)
+        self.weighted = [(self._incremental(own), mixed.weights[own.name]) for own in heeded]
+        self.weighed_at, self.last = len(masks.rows), None
+
+    def _incremental(self, member: Member) -> Member:
+        if not isinstance(member.learn, Diffusion):
+            return member
+        return replace(member, learn=IncrementalDiffusion(member.learn, self.modes[member.learn.graph]))
+
+    def _summed(self, masks: Masks, co_trained: bool, *lesson: Tensor | Masks) -> Tensor:
+        total = torch.zeros(1, masks.classes, masks.size)
+        for member, weight in self.weighted:
+            if member.co_trained == co_trained:
+                total.add_(standardised(member.learn(*lesson)), alpha=weight)
+        return total
