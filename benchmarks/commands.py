@@ -1,7 +1,5 @@
 """Every command with Auto, from a shell and from Python, at each size. It needs an idle machine."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -9,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from benchmarks.apart import COMMAND, apart, command, cost, timed
+from benchmarks.apart import apart, command, cost, timed
 from benchmarks.datasets import load
-from benchmarks.harness import best_seconds, print_table, remembered
+from benchmarks.harness import print_table, remembered
 from benchmarks.scale import SIZES, fitted, problem
 from fewlabel.report import write_report
 
@@ -89,18 +87,6 @@ def sizes():
     print_table("In Python, seconds", ["Input", "Rows", *JOBS], rows(in_python, float))
 
 
-def start_up():
-    bare, own = (
-        best_seconds(lambda w=words: subprocess.run(w, check=True, capture_output=True), repeats=30)
-        for words in ([sys.executable, "-c", "pass"], [COMMAND, "--help"])
-    )
-    print_table(
-        "Start-up",
-        ["Bare Python, ms", "fewlabel --help, ms", "Ratio"],
-        [[1000 * bare, 1000 * own, own / bare]],
-    )
-
-
 @remembered
 def labelled(method, seed):
     """Cora as two CSV files, with the public 140 labels and no others."""
@@ -131,4 +117,4 @@ def cora():
     )
 
 
-PARTS = (start_up, cora, sizes)
+PARTS = (cora, sizes)

@@ -1,5 +1,7 @@
 """The `fewlabel` command. A subcommand loads when it is named, and its heavy libraries when it runs."""
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -26,6 +28,10 @@ COMMANDS = {
 
 class _Commands(click.Group):
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
+        if args is None:
+            # Imports make many lasting objects. Collecting among them, above all at exit, finds nothing.
+            gc.set_threshold(100_000)
+            atexit.register(gc.freeze)
         # On Windows, Click would also expand patterns, and open "a1.csv" when given "a[1].csv".
         if args is None and sys.platform == "win32":
             args = list(map(os.path.expanduser, sys.argv[1:]))

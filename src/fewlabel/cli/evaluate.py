@@ -70,9 +70,10 @@ def evaluate(
                     f"Left out {group!r}. To label with the model scored here, add --column {group}=ignore.",
                 )
 
+        model = fit(inputs, settings)
+
         from fewlabel.cli.scores import describe_scores, scores_as_json
 
-        model = fit(inputs, settings)
         evaluation = model.insights.evaluate(against, folds, groups, answers)
     evaluation = replace(evaluation, notes=notes + evaluation.notes)
     if as_json:

@@ -38,9 +38,10 @@ def explain(sources: SourceFiles, settings: Settings, wanted: tuple[str, ...]) -
         names = row_names(inputs)
         rows = [_find(own, names) for own in wanted]
 
+        model = fit(inputs, settings)
+
         from fewlabel.report.rows import RowText
 
-        model = fit(inputs, settings)
         text = RowText.of(model, row_cells(inputs), names)
         lines = [line for row in rows for line in ("", *_reasons(model, row, text))]
     say([*inputs.notes, *lines[1:]])

@@ -1,7 +1,6 @@
 """The steps that the commands share between reading the files and asking the model."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -11,9 +10,7 @@ from fewlabel.data.files.ids import id_keys, own_id
 from fewlabel.data.files.load import Inputs, load_inputs
 from fewlabel.data.files.sources import SourceFiles
 from fewlabel.errors import InputError
-
-if TYPE_CHECKING:
-    from fewlabel.labeller import Labeller
+from fewlabel.labeller import Labeller
 
 
 def load_labelled(sources: SourceFiles, settings: Settings, group: str | None = None) -> Inputs:
@@ -26,7 +23,7 @@ def load_labelled(sources: SourceFiles, settings: Settings, group: str | None = 
     return inputs
 
 
-def fit(inputs: Inputs, settings: Settings) -> "Labeller":
+def fit(inputs: Inputs, settings: Settings) -> Labeller:
     types = inputs.column_types
     given = match_columns([name for name, _ in settings.column], list(types))
     shown = tuple(pair for pair in types.items() if pair[0] not in given)

@@ -14,7 +14,7 @@ from torch import Tensor
 from fewlabel.data.points import fingerprints
 from fewlabel.graph.centres import k_means
 from fewlabel.graph.exact import BLOCK_ENTRIES, closest, middle, moved
-from fewlabel.graph.sparse import descending_in_groups, places_by_key
+from fewlabel.graph.ragged import descending_in_groups, places_by_key
 from fewlabel.runtime.tasks import run_each, slices
 
 SHARD_NEIGHBOURS = 2**20

@@ -4,12 +4,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from fewlabel.errors import InputError
 from fewlabel.graph.graph import Graph
-from fewlabel.graph.sparse import index_type
+from fewlabel.graph.ragged import index_type
 
 
 def as_graph(links: Any, size: int) -> Graph:
@@ -69,7 +68,7 @@ def _edge_list(links: Any, size: int) -> tuple[np.ndarray, np.ndarray | None]:
         return np.column_stack(entries.coords), entries.data
     if hasattr(links, "adj"):
         links = _networkx_edges(links, size)
-    elif isinstance(links, torch.Tensor):
+    elif hasattr(links, "cpu"):
         links = links.cpu().T if len(links) == 2 else links.cpu()
     try:
         table = np.asarray(links)

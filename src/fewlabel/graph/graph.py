@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from fewlabel.graph.components import components
-from fewlabel.graph.sparse import index_type
+from fewlabel.graph.ragged import index_type
 from fewlabel.runtime.tasks import slices
 
 
@@ -83,6 +82,8 @@ class Graph:
 
     @cached_property
     def components(self) -> np.ndarray:
+        from fewlabel.graph.components import components  # It needs PyTorch, which checking links does not.
+
         return components(self.adjacency)
 
     @cached_property

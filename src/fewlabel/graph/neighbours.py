@@ -12,8 +12,8 @@ from fewlabel.graph.cells import Cells
 from fewlabel.graph.exact import closest, middle, moved, pair_distances
 from fewlabel.graph.graph import Graph
 from fewlabel.graph.postings import postings, sharing_most
+from fewlabel.graph.ragged import index_type
 from fewlabel.graph.reduce import principal_axes, project
-from fewlabel.graph.sparse import index_type
 from fewlabel.runtime.tasks import run_each
 
 EXACT_PAIRS = 25_000**2

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from fewlabel.graph.sparse import padded_rows, places_in_groups
+from fewlabel.graph.ragged import padded_rows, places_in_groups
 from fewlabel.runtime.tasks import slices
 
 MOST_ROWS = 100

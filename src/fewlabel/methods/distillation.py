@@ -9,7 +9,7 @@ from scipy import sparse
 from fewlabel.data.features import LEAST_ROWS, Features, Matrix, zero_rows
 from fewlabel.graph import Graph
 from fewlabel.graph.centres import group_means, k_means_groups
-from fewlabel.graph.sparse import places_by_key
+from fewlabel.graph.ragged import places_by_key
 from fewlabel.methods.linear import discriminants, fit_weights, least_squares
 from fewlabel.model.heads import LinkVote, SpaceStudent, Students, log_votes
 from fewlabel.model.spaces import MetricSpace, Space

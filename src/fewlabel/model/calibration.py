@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy
 
 from fewlabel.errors import InputError
 
@@ -38,9 +39,7 @@ class Calibration:
     def least_confidence(self, precision: float) -> float:
         """The rows at or above it reach `precision` by their own confidence, and the held-out labels there
         do not fall short of it by more than chance allows. It is infinite if no row can be kept."""
-        from scipy.special import bdtr
-
         if not 0 < precision <= 1:
             raise InputError(f"A precision is a share from 0 to 1, such as 0.95, not {precision}.")
-        reached = (self.expected >= precision) & (bdtr(self.right, self.seen, precision) >= 0.2)
+        reached = (self.expected >= precision) & (scipy.special.bdtr(self.right, self.seen, precision) >= 0.2)
         return 0.0 if reached[0] else float(self.cuts[reached].min(initial=np.inf))

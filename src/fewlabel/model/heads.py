@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from fewlabel.data.features import Features, zero_rows
 from fewlabel.data.points import as_points
+from fewlabel.graph import Graph
 from fewlabel.model.spaces import MetricSpace, Space
 from fewlabel.model.vote import Vote
 from fewlabel.runtime.tasks import THREAD_ROWS, in_threads, slices
 
-if TYPE_CHECKING:
-    from fewlabel.graph import Graph
-
 
 class Predictor(Protocol):
-    def predict(self, features: Features | None, links: "Graph | None", device: str) -> np.ndarray:
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         """Probabilities for new rows; all zero where nothing is known.
 
         `links` numbers the fitted rows first and the new rows after them.
@@ -35,7 +33,7 @@ class Deferred:
     def built(self) -> Predictor:
         return self.build()
 
-    def predict(self, features: Features | None, links: "Graph | None", device: str) -> np.ndarray:
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         return self.built.predict(features, links, device)
 
 
@@ -49,7 +47,7 @@ class LinkVote:
 
     probabilities: np.ndarray
 
-    def predict(self, features: Features | None, links: "Graph | None", device: str) -> np.ndarray:
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         from fewlabel.model.links import linked_vote
 
         assert links is not None
@@ -85,7 +83,7 @@ class Students:
     links: LinkVote | None = None
     linked: np.ndarray | None = None
 
-    def predict(self, features: Features | None, links: "Graph | None", device: str) -> np.ndarray:
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         assert features is not None
         scores = [part for space in self.spaces for part in space.scores(features, device)]
         predicted = _mixed(scores, self.alone)
@@ -104,7 +102,7 @@ class Averaged:
     alone: Predictor
     weight: float
 
-    def predict(self, features: Features | None, links: "Graph | None", device: str) -> np.ndarray:
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         both = self.both.predict(features, links, device)
         if links is None:
             return both
@@ -119,7 +117,7 @@ class Perceptrons:
     members: tuple[tuple[tuple[np.ndarray, np.ndarray], ...], ...]
     leak: float
 
-    def predict(self, features: Features | None, links: "Graph | None", device: str) -> np.ndarray:
+    def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         assert features is not None
         rows, predictions = as_points(features), []
         for *hidden, (weights, biases) in self.members:

@@ -13,6 +13,7 @@ from fewlabel.encoders.containers import count_rows
 from fewlabel.encoders.encoder import Encoder
 from fewlabel.encoders.partitioned import encode_partitions
 from fewlabel.errors import InputError
+from fewlabel.graph.convert import as_graph
 from fewlabel.model.calibration import Calibration
 from fewlabel.model.heads import Predictor, built
 from fewlabel.runtime.tasks import run_each, run_over, slices
@@ -85,7 +86,6 @@ class Model:
 
     def _linked(self, X: Any, graph: Any, new_nodes: int, device: str) -> _Predicted:
         """Linked rows depend on each other, so they cannot go in batches."""
-        from fewlabel.graph.convert import as_graph
         from fewlabel.model.links import padded, supported_nodes
 
         links, known = as_graph(graph, self.nodes + new_nodes), np.ones(self.nodes, bool)

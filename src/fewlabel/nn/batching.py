@@ -10,7 +10,8 @@ from torch import Tensor
 
 from fewlabel.data.features import Matrix
 from fewlabel.graph import Graph
-from fewlabel.graph.sparse import Sparse, places_in_groups, to_torch
+from fewlabel.graph.ragged import places_in_groups
+from fewlabel.graph.sparse import Sparse, to_torch
 
 WHOLE_GRAPH = -1
 FULL_BATCH_ROWS, FULL_BATCH_ENTRIES = 50_000, 2**23

@@ -4,8 +4,6 @@ import json
 import textwrap
 
 import numpy as np
-from sklearn.manifold import TSNE
-from sklearn.neighbors import KNeighborsRegressor
 
 from fewlabel.report.findings import Findings
 from fewlabel.report.section import Json, Section, as_text, figure
@@ -60,6 +58,9 @@ def map_section(findings: Findings) -> Section | None:
 
 def flatten(points: np.ndarray) -> np.ndarray:
     """t-SNE is slow, so it places the first rows only, and the others go among their nearest of those."""
+    from sklearn.manifold import TSNE
+    from sklearn.neighbors import KNeighborsRegressor
+
     landmarks = np.pad(points[:LANDMARKS], ((0, 0), (0, 1)))[:, : max(2, points.shape[1])]
     perplexity = min(20, len(landmarks) / 4)
     places = TSNE(perplexity=perplexity, max_iter=400, angle=0.8, random_state=0).fit_transform(landmarks)

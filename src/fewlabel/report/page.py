@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from plotly.offline import get_plotlyjs
 
 from fewlabel.data.files.atomic import check_outputs, replacing
 from fewlabel.labeller import Labeller
@@ -51,6 +50,8 @@ def write_report(
 
 
 def render(findings: Findings, title: str) -> str:
+    from plotly.offline import get_plotlyjs
+
     templates = Environment(
         loader=PackageLoader("fewlabel.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

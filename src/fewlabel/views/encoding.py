@@ -7,10 +7,10 @@ from fewlabel.encoders.containers import count_rows
 from fewlabel.encoders.encoder import Encoder, EncoderOptions, fit_encoder
 from fewlabel.encoders.partitioned import fit_partitions
 from fewlabel.errors import InputError
+from fewlabel.graph.convert import as_graph
 from fewlabel.runtime.devices import choose_device
 
 if TYPE_CHECKING:
-    from fewlabel.graph import Graph
     from fewlabel.views.dataset import Dataset
 
 
@@ -22,7 +22,8 @@ def encoded_dataset(
         raise InputError(
             f"X has {count_rows(X)} rows and y has {size}; give a label or a blank for each row."
         )
-    links = None if graph is None else _links(graph, size + outside_nodes)
+    links = None if graph is None else as_graph(graph, size + outside_nodes)
+    links = links if links and links.edge_count else None
     fit = fit_partitions if isinstance(X, Partitions) else fit_encoder
     encoder, features = (None, None) if X is None else fit(X, options)
     if features is None and links is None:
@@ -37,10 +38,3 @@ def encoded_dataset(
     return None if features is None else encoder, Dataset(
         features, links, size, choose_device(options.device)
     )
-
-
-def _links(graph: Any, size: int) -> "Graph | None":
-    from fewlabel.graph.convert import as_graph
-
-    links = as_graph(graph, size)
-    return links if links.edge_count else None

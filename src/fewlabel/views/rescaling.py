@@ -7,7 +7,7 @@ from fewlabel.data.features import LEAST_ROWS, Features
 from fewlabel.model.spaces import Counts, Ranks
 from fewlabel.views.screening import screen_columns
 
-SAMPLE, KNOTS = 20_000, 128
+SAMPLE, KNOTS, LEAST_FOR_RANKS, MOST_SCORE = 20_000, 128, 30, 5.0
 
 
 def fit_rescaling(features: Features) -> Counts | Ranks | None:
@@ -26,12 +26,21 @@ def _fit_counts(values: sparse.csr_array) -> Counts:
 
 def _fit_ranks(values: np.ndarray, names: list[str]) -> Ranks:
     ordered = np.sort(values[:: len(values) // SAMPLE + 1].T, axis=1)
+    knots, images = _halfway(ordered) if len(values) >= LEAST_FOR_RANKS else _straight(ordered)
+    relevance = screen_columns(values, names)
+    if relevance is None:
+        return Ranks(knots, images, screened=False)
+    return Ranks(knots, images * np.sqrt(relevance)[:, None], screened=True)
+
+
+def _halfway(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A plain quantile would be one row's value, so each knot is the mean of a few."""
     rows = ordered.shape[1]
-    # A plain quantile would be one row's value, so each knot is the mean of a few.
-    width = min(rows, LEAST_ROWS)
-    starts = np.linspace(0, rows - width, np.clip(rows // width, 2, KNOTS)).round().astype(int)
+    starts = np.linspace(0, rows - LEAST_ROWS, min(rows // LEAST_ROWS, KNOTS)).round().astype(int)
     knots = (
-        ordered[:, starts[:, None] + np.arange(width)].mean(axis=2, dtype=np.float64).astype(ordered.dtype)
+        ordered[:, starts[:, None] + np.arange(LEAST_ROWS)]
+        .mean(axis=2, dtype=np.float64)
+        .astype(ordered.dtype)
     )
     ranks = np.array(
         [own.searchsorted(at) + own.searchsorted(at, "right") for own, at in zip(ordered, knots, strict=True)]
@@ -40,8 +49,10 @@ def _fit_ranks(values: np.ndarray, names: list[str]) -> Ranks:
     scores = (knots - ordered.mean(axis=1, keepdims=True)) / np.maximum(
         ordered.std(axis=1, keepdims=True), 1e-12
     )
-    images = (ranks + np.clip(scores * ranks.std(axis=1, keepdims=True), -5, 5)) / 2
-    relevance = screen_columns(values, names)
-    if relevance is None:
-        return Ranks(knots, images, screened=False)
-    return Ranks(knots, images * np.sqrt(relevance)[:, None], screened=True)
+    return knots, (ranks + np.clip(scores * ranks.std(axis=1, keepdims=True), -MOST_SCORE, MOST_SCORE)) / 2
+
+
+def _straight(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Standard scores."""
+    ends, spread = np.array([-MOST_SCORE, MOST_SCORE]), ordered.std(axis=1, keepdims=True)
+    return ordered.mean(axis=1, keepdims=True) + spread * ends, (spread > 0) * ends

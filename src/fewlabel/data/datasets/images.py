@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import numpy as np
-from scipy.io import loadmat
+import scipy
 
 from fewlabel.data.datasets.download import Folder, fetch
 from fewlabel.data.datasets.preprocess import contrast_normalise, to_unit_range, zca_whiten
@@ -44,7 +44,9 @@ def load_cifar10(folder: Folder = None, preprocess: bool = True) -> Images:
 
 def load_svhn(folder: Folder = None, preprocess: bool = True) -> Images:
     """Preprocessing maps pixels to [-1, 1]. The "extra" images are left out."""
-    train, test = (loadmat(fetch(f"{part}_32x32.mat", SVHN_PUBLISHER, folder)) for part in ("train", "test"))
+    train, test = (
+        scipy.io.loadmat(fetch(f"{part}_32x32.mat", SVHN_PUBLISHER, folder)) for part in ("train", "test")
+    )
     x = np.concatenate([part["X"].transpose(3, 2, 0, 1) for part in (train, test)])
     y = np.concatenate([part["y"].ravel() for part in (train, test)]) % 10  # The publisher calls zero 10.
     return _split(to_unit_range(x) if preprocess else x, y, len(train["y"]))

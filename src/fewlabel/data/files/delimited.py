@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from statistics import median_low
 
-import clevercsv
 import numpy as np
 import polars as pl
 
@@ -65,6 +64,8 @@ def _separator(sample: str, named_tsv: bool) -> str:
     signs = [s for s in "\t;,|" if s in lines[0] or 2 * sum(s in line for line in lines) >= len(lines)]
     if len(signs) < 2 or (named_tsv and "\t" in signs):
         return "".join(signs[:1])
+    import clevercsv
+
     dialect = clevercsv.Detector().detect(re.sub("[\"']", "", sample), signs)
     return (dialect and dialect.delimiter) or signs[0]
 

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc
+import scipy
 
 from fewlabel.data.files.same_cells import comparable
 
@@ -159,7 +159,7 @@ def _beyond_chance(columns: list[_Shared], by_id: np.ndarray) -> bool:
         return False
     chance = _shares(ours, by_id[named]).mean()
     agreeing = int((named & ~_any_differs(columns, named)).sum())
-    return bool(bdtrc(agreeing - 1, int(named.sum()), chance) < CHANCE)
+    return bool(scipy.special.bdtrc(agreeing - 1, int(named.sum()), chance) < CHANCE)
 
 
 def _shifted(columns: list[_Shared], by_id: np.ndarray) -> bool:

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from xlsxwriter.utility import xl_cell_to_rowcol
-
 from fewlabel.data.files.cell_values import Padded
 
 _BUILT_IN = {"20": "h:mm", "21": "h:mm:ss", "45": "mm:ss", "47": "mm:ss.0"}
@@ -46,6 +44,8 @@ def _formatted_cells(path: Path, sheet: str) -> Iterator[tuple[int, int, str, by
         if not formats:
             return
         cells = _part(archive, _sheet_part(archive, sheet))
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
     place = cache(lambda letters: xl_cell_to_rowcol(f"{letters.decode()}1")[1])
     for found in re.finditer(_CELL % b"|".join(formats), cells):
         style, letters, line, stored = found.groups()

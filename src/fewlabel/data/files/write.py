@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from fewlabel.data.columns.column_names import named_as_given
-from fewlabel.data.files import excel_output, formulas
+from fewlabel.data.files import formulas
 from fewlabel.data.files.atomic import check_outputs, replacing
 from fewlabel.data.files.cell_values import as_text
 from fewlabel.data.files.edits import EditGuard
@@ -55,6 +55,8 @@ def check_format(path: Path) -> None:
 def check_fits(table: Table, path: Path, added_columns: int) -> None:
     """Refuse, before any long work, a table that the format cannot hold."""
     if path.suffix.lower() == ".xlsx":
+        from fewlabel.data.files import excel_output
+
         excel_output.check_fits(flat(table.cells, keep_durations=True), added_columns)
 
 
@@ -103,6 +105,8 @@ def write_table(
             )
             named_as_given(cells).write_ndjson(file)
         elif suffix == ".xlsx":
+            from fewlabel.data.files import excel_output
+
             cells = flat(cells, keep_durations=True)
             excel_output.check_fits(cells, 0)
             excel_output.write_sheet(cells, originals, file)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from fewlabel.data.files.ids import examples, positions, unknown_ids
 from fewlabel.data.files.table import Table
@@ -69,7 +68,7 @@ def _between_rows(pairs: np.ndarray, rows: int, size: int) -> np.ndarray:
     near, far = pairs.min(axis=1), pairs.max(axis=1)
     touch = near < rows
     links = sparse.coo_array((np.ones((~touch).sum()), (near[~touch], far[~touch])), (size, size))
-    count, groups = connected_components(links, directed=False)
+    count, groups = sparse.csgraph.connected_components(links, directed=False)
     lowest, highest = np.full(count, size), np.full(count, -1)
     np.minimum.at(lowest, groups[far[touch]], near[touch])
     np.maximum.at(highest, groups[far[touch]], near[touch])

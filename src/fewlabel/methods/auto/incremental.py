@@ -10,7 +10,7 @@ from fewlabel.graph.sparse import Sparse
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
 
-SLOW_MODES, TOLERANCE, MOST_STEPS = 32, 0.05, 200
+SLOW_MODES, TOLERANCE, MOST_STEPS = 32, 0.02, 200
 
 
 def slow_modes(graph: Graph) -> Tensor:

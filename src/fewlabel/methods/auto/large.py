@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from fewlabel.data.features import Features
 from fewlabel.graph import Graph
-from fewlabel.graph.sparse import places_by_key
+from fewlabel.graph.ragged import places_by_key
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.panel import link_keep

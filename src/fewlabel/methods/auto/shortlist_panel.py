@@ -13,7 +13,7 @@ from scipy import sparse
 from fewlabel.data.points import unit_rows
 from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import Neighbours, nearest
-from fewlabel.graph.sparse import strongest
+from fewlabel.graph.ragged import strongest
 from fewlabel.methods.auto.panel import LINKS, Member, feature_shares, link_share
 from fewlabel.runtime.tasks import slices
 from fewlabel.views.feature_view import FeatureView

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.evidence.folds import hidden_folds
-from fewlabel.graph.sparse import padded_rows, strongest
+from fewlabel.graph.ragged import padded_rows, strongest
 from fewlabel.methods.auto.panel import reliance_of
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shortlist_panel import LISTED, shortlist_panel
