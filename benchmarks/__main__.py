@@ -3,7 +3,19 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("speed", "commands", "scale", "neighbours", "gam", "images", "deeplp", "auto", "files", "loop")
+NAMES = (
+    "speed",
+    "commands",
+    "scale",
+    "neighbours",
+    "gam",
+    "images",
+    "deeplp",
+    "auto",
+    "core",
+    "files",
+    "loop",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

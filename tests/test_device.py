@@ -17,7 +17,7 @@ from fewlabel import Classifier
 from fewlabel.graph import neighbours
 from fewlabel.method_names import METHOD_NAMES
 from fewlabel.methods import GAM, NGM, VAT, Auto, DeepLP, Supervised, as_method
-from fewlabel.methods.auto import consistency, large, metric, panel
+from fewlabel.methods.auto import consistency, large, metric
 from fewlabel.methods.deeplp import trainer
 from fewlabel.methods.deeplp.options import WEIGHTS
 from fewlabel.nn import batching
@@ -273,7 +273,7 @@ def test_auto_at_its_best_effort(data, monkeypatch):
 
 
 def test_autos_learned_metric(data, monkeypatch):
-    monkeypatch.setattr(panel, "metric_helps", lambda *_: True)
+    monkeypatch.setattr(metric, "metric_helps", lambda *_: True)
     monkeypatch.setattr(metric, "LEARNER", quick(metric.LEARNER))
     assert_same_on_device(Auto(), data, False, uses=["mm", "sparse_sampled_addmm"])
 

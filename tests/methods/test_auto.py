@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris, make_blobs, make_moons
 from fewlabel import Classifier, Graph, InputError
 from fewlabel.evidence.evidence import one_hot
 from fewlabel.methods.auto.large import sample_rows
-from fewlabel.methods.auto.learners import ridge
+from fewlabel.methods.auto.learners import Ridge
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import Plan
@@ -38,7 +38,7 @@ def test_ridge_equals_its_closed_form(planted):
     slopes = np.linalg.solve(
         known.T @ known + known.var(axis=0).sum() * np.eye(12), known.T @ problem.one_hot[:15]
     )
-    assert np.allclose(ridge(x, 1.0, masks)[0].T, (x - x[:15].mean(axis=0)) @ slopes + 1 / 3, atol=0.01)
+    assert np.allclose(Ridge(x)(masks)[0].T, (x - x[:15].mean(axis=0)) @ slopes + 1 / 3, atol=0.01)
 
 
 def test_no_learner_sees_a_label_that_its_mask_hides(planted, monkeypatch):

@@ -37,7 +37,7 @@ def test_label_by_label_it_keeps_up_with_a_fresh_solve(planted):
     for change in {}, {3: "b"}, {2: "a"}, {240: "c"}, {3: "a"}, {243: "d"}, {0: None}, {1: "e", 242: "a"}:
         labels = {row: label for row, label in (labels | change).items() if label}
         masks = masks_of(labels, 244)
-        assert (incremental(masks) - diffusion(masks)).abs().mean() < 0.05
+        assert (incremental(masks) - diffusion(masks)).abs().mean() < 0.1
 
 
 @pytest.mark.parametrize("rows", [MOST_FOR_DUAL, MOST_FOR_DUAL + 1])

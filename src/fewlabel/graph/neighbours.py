@@ -56,8 +56,8 @@ def knn_graph(points: Matrix, k: int = 10, device: str = "cpu") -> Graph:
     return nearest_others(points, k, device).graph()
 
 
-def nearest_others(points: Matrix, k: int, device: str = "cpu") -> Neighbours:
-    found = nearest(points, points, k + 1, device)
+def nearest_others(points: Matrix, k: int, device: str = "cpu", exact_pairs: int | None = None) -> Neighbours:
+    found = Search(points, exact_pairs=exact_pairs).nearest(points, k + 1, device)
     size, width = found.positions.shape
     # Among duplicates a row need not come first in its own list, or be in it at all.
     own = found.positions == np.arange(size)[:, None]
@@ -70,10 +70,10 @@ def nearest(queries: Matrix, points: Matrix, k: int, device: str = "cpu") -> Nei
 
 
 class Search:
-    """Exact up to `EXACT_PAIRS` pairs. Beyond, a query looks in `probes` cells of an index, which is kept."""
+    """Exact up to `exact_pairs`. Beyond, a query looks in `probes` cells of an index, which is kept."""
 
-    def __init__(self, points: Matrix, probes: int = PROBES) -> None:
-        self.probes = probes
+    def __init__(self, points: Matrix, probes: int = PROBES, exact_pairs: int | None = None) -> None:
+        self.probes, self.exact_pairs = probes, exact_pairs or EXACT_PAIRS
         self.filled: np.ndarray | None = None
         self._index: _Index | None = None
         if isinstance(points, np.ndarray):
@@ -89,7 +89,7 @@ class Search:
         queries = np.ascontiguousarray(queries) if self.filled is None else queries
         # An index pays only where there are many of both.
         few = min(count, size) <= FEW_ROWS
-        search = self._exact if few or count * size <= EXACT_PAIRS else self._approximate
+        search = self._exact if few or count * size <= self.exact_pairs else self._approximate
         found = search(queries, min(k, size), device)
         if self.filled is None:
             return found

@@ -5,7 +5,7 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
-from fewlabel.data.features import Matrix
+from fewlabel.data.features import Matrix, dense
 from fewlabel.graph.diffusion import conjugate_gradients
 from fewlabel.graph.sparse import Sparse, as_tensor, to_torch
 
@@ -18,7 +18,8 @@ WHITENED = 2048
 
 def linear_scores(rows: Tensor | Sparse, slopes: Tensor, intercepts: Tensor) -> Tensor:
     """Rows x outputs, from outputs x columns `slopes`: the layout in which BLAS is twice as quick."""
-    return (rows @ slopes.contiguous().T).add_(intercepts)
+    kind = rows.dtype if isinstance(rows, Tensor) else slopes.dtype
+    return (rows @ slopes.to(kind).contiguous().T).float().add_(intercepts)
 
 
 def least_squares(points: Matrix, targets: Tensor, weights: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
@@ -48,10 +49,10 @@ def least_squares(points: Matrix, targets: Tensor, weights: Tensor, penalty: flo
 
 def _dual_solution(points: Matrix, targets: Tensor, weights: Tensor, strength: float) -> Tensor:
     """(H K + strength I) a = H y for each group, where K is the Gram matrix and H centres and weighs."""
-    if isinstance(points, np.ndarray):
-        gram = (as_tensor(points) @ as_tensor(points).T).double()
-    else:
-        gram = as_tensor((points @ points.T).toarray()).double()
+    is_dense = isinstance(points, np.ndarray)
+    gram = (
+        as_tensor(points) @ as_tensor(points).T if is_dense else as_tensor(dense(points @ points.T))
+    ).double()
     shares, goals = weights.T[..., None].double(), targets.transpose(0, 1).double()
     system, right = (shares * (own - shares.mT @ own) for own in (gram, goals))
     system.diagonal(dim1=1, dim2=2).add_(strength)

@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 
+from fewlabel.data.features import Matrix, dense
 from fewlabel.data.points import as_points
 from fewlabel.evidence.folds import can_hide, deal_folds
 from fewlabel.methods.base import Method, Problem
@@ -16,9 +17,11 @@ from fewlabel.review.groups import hidden_together
 from fewlabel.review.intervals import FOLD_WIDENING, Scores, score
 from fewlabel.review.support import completed
 from fewlabel.runtime.checkpoints import job
+from fewlabel.runtime.devices import one_blas_thread
 from fewlabel.runtime.tasks import run_each
 
 WIDEST_USEFUL = 0.3
+MOST_IN_SPAN = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,18 +139,29 @@ def _predict(problem: Problem, seed: int, rows: np.ndarray, method: Method | Non
     return completed(problem, fit_rows(method, problem, seed).probabilities)[0][rows]
 
 
+@one_blas_thread()
 def _baseline(problem: Problem, rows: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
 
     codes = problem.evidence.codes
     if problem.features is None:
         return np.tile(np.bincount(codes) / len(codes), (len(rows), 1))
-    known = as_points(problem.features[problem.labelled])
+    known, asked = (as_points(problem.features[own]) for own in (problem.labelled, rows))
     # Rows of unit length need a weaker penalty than standardised columns do.
     strength = max(1.0, 30 * known.shape[0] / max(float((known * known).sum()), 1e-9))
+    if len(codes) < min(known.shape[1], MOST_IN_SPAN):
+        known, asked = _in_span(known, asked)
     with warnings.catch_warnings():
         warnings.filterwarnings(
             "ignore", "The number of unique classes"
         )  # Few labels a class are the rule here.
         model = LogisticRegression(C=strength, max_iter=1000).fit(known, codes)
-    return model.predict_proba(as_points(problem.features[rows]))
+    return model.predict_proba(asked)
+
+
+def _in_span(known: Matrix, asked: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes lie in the span of the `known` rows, so these shorter rows give the same model sooner."""
+    spread, axes = np.linalg.eigh(dense(known @ known.T).astype(np.float64))
+    kept = spread >= 1e-6 * spread[-1]
+    roots = np.sqrt(spread[kept] + 1e-30)
+    return axes[:, kept] * roots, dense(asked @ known.T) @ (axes[:, kept] / roots)

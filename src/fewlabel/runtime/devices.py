@@ -76,6 +76,11 @@ def quick_precision(device: str = "cpu") -> AbstractContextManager[Any]:
     """A context in which matrix products and convolutions run in bfloat16, if that is quicker here."""
     import torch
 
+    return torch.autocast("cpu", torch.bfloat16, enabled=device == "cpu" and has_native_bfloat16())
+
+
+def has_native_bfloat16() -> bool:
+    import torch
+
     features = torch.cpu.get_capabilities()
-    native = device == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return torch.autocast("cpu", torch.bfloat16, enabled=native)
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))

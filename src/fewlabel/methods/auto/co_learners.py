@@ -1,5 +1,7 @@
 """Learners that study every row's current beliefs, and not only the labels."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,20 +13,27 @@ from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
 from fewlabel.methods.linear import linear_scores
 
 
+@dataclass(frozen=True, eq=False)
 class ClassMeans:
     """The nearest class mean, in coordinates where the strong directions are evened out.
 
     Few labels need the pull of the strongest clusters; with more, that pull would only lead astray.
     """
 
-    def __init__(self, points: np.ndarray) -> None:
+    points: Tensor
+    spread: Tensor
+
+    @classmethod
+    def of(cls, points: np.ndarray) -> "ClassMeans":
         centred = torch.tensor(points - points.mean(axis=0))
         spread, axes = torch.linalg.eigh((centred.T @ centred).double())
-        self.spread, self.points = spread.clamp_min(0).float(), centred @ axes.float()
+        return cls(centred @ axes.float(), spread.clamp_min(0).float())
 
     def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
         weights = beliefs.flatten(0, 1)
-        means = weights @ self.points / weights.sum(dim=1, keepdim=True).clamp_min(1e-6)
+        means = (weights.to(self.points.dtype) @ self.points) / weights.sum(dim=1, keepdim=True).clamp_min(
+            1e-6
+        )
         slopes = means / (self.spread + self.spread[-masks.classes :].mean() / masks.per_class + 1e-12)
         return from_columns(linear_scores(self.points, slopes, (slopes * means).sum(dim=1) / -2), masks)
 

@@ -1,5 +1,7 @@
 """Cheap learners on the given labels. Each gives scores that assume equal class sizes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,16 +15,25 @@ from fewlabel.runtime.tasks import THREAD_ROWS, in_threads
 LANDMARKS, TREES_A_FOLD = 400, 4
 
 
-def ridge(points: Matrix, penalty: float, masks: Masks) -> Tensor:
-    """Least squares on the labels, with every class weighing the same."""
-    weights = (masks.shown / masks.shown.sum(dim=2, keepdim=True).clamp_min(1)).sum(dim=1).T
-    targets = masks.shown.permute(2, 0, 1).contiguous()
-    slopes, intercepts = least_squares(points[masks.rows], targets, weights, penalty)
-    return from_columns(linear_scores(to_torch(points), slopes.T, intercepts), masks)
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """Least squares on the labels, with every class weighing the same. `rounded` stands in for the points
+    in the scoring of all rows."""
+
+    points: Matrix
+    penalty: float = 1.0
+    rounded: Tensor | None = None
+
+    def __call__(self, masks: Masks) -> Tensor:
+        weights = (masks.shown / masks.shown.sum(dim=2, keepdim=True).clamp_min(1)).sum(dim=1).T
+        targets = masks.shown.permute(2, 0, 1).contiguous()
+        slopes, intercepts = least_squares(self.points[masks.rows], targets, weights, self.penalty)
+        rows = to_torch(self.points) if self.rounded is None else self.rounded
+        return from_columns(linear_scores(rows, slopes.T, intercepts), masks)
 
 
 def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Features whose dot products are a Gaussian kernel (Nystrom's method), so that `ridge` can bend."""
+    """Features whose dot products are a Gaussian kernel (Nystrom's method), so that `Ridge` can bend."""
     rows = torch.tensor(points / max(float(points.var(axis=0).sum()), 1e-12) ** 0.5)
     landmarks = rows[rng.permutation(len(rows))[:LANDMARKS]]
     inner = torch.cdist(landmarks.double(), landmarks.double()).square_().neg_().exp_()

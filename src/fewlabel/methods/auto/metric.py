@@ -8,7 +8,7 @@ from torch import Tensor
 
 from fewlabel.data.features import Block, Features
 from fewlabel.evidence.evidence import Evidence
-from fewlabel.graph.neighbours import knn_graph
+from fewlabel.graph.neighbours import nearest_others
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.base import Problem
@@ -19,32 +19,37 @@ from fewlabel.views.dataset import Dataset
 from fewlabel.views.spaces import even_axes
 
 LEARNER = DeepLP(screen=False, pulls=(0.1, 0.03), steps=10, depth=6, sample=400)
+BRIEF_LEARNER = replace(LEARNER, pulls=(0.05,), folds=2)
 MOST_CLASSES = 30
+# Each mask needs a graph of its own, and among few columns the index misses little.
+EXACT_PAIRS = 8000**2
 
 
-def metric_helps(columns: np.ndarray, masks: Masks, device: str, seed: int) -> bool:
+def metric_helps(learner: DeepLP, columns: np.ndarray, masks: Masks, device: str, seed: int) -> bool:
     """DeepLP's own check on held-out labels. Most tables fail it, and are spared a graph for each mask."""
     return (
-        masks.classes <= MOST_CLASSES and best_stage(_trainer(LEARNER, columns, masks, 0, device, seed)) > 0
+        masks.classes <= MOST_CLASSES and best_stage(_trainer(learner, columns, masks, 0, device, seed)) > 0
     )
+
+
+def learned_metric(
+    learner: DeepLP, columns: np.ndarray, keep: float, device: str, seed: int, masks: Masks
+) -> Tensor:
+    """Diffusion over the neighbours under the weights that each mask's labels teach."""
+    scores = []
+    for mask in range(masks.count):
+        network, _ = trained(_trainer(replace(learner, folds=0), columns, masks, mask, device, seed))
+        stretched = columns * np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
+        graph = nearest_others(
+            stretched @ even_axes(stretched), learner.neighbours, device, EXACT_PAIRS
+        ).graph()
+        scores.append(Diffusion(graph, keep, device)(masks.only(mask)))
+    return torch.cat(scores)
 
 
 def _trainer(
     options: DeepLP, columns: np.ndarray, masks: Masks, mask: int, device: str, seed: int
 ) -> Trainer:
-    features = Features((Block("numbers", "columns", columns),))
-    problem = Problem(
-        Dataset(features, None, len(columns), device), Evidence(masks.labels(mask), masks.classes)
-    )
+    dataset = Dataset(Features((Block("numbers", "columns", columns),)), None, len(columns), device)
+    problem = Problem(dataset, Evidence(masks.labels(mask), masks.classes))
     return Trainer(options.resolved(problem), problem, np.random.default_rng(seed))
-
-
-def learned_metric(columns: np.ndarray, keep: float, device: str, seed: int, masks: Masks) -> Tensor:
-    """Diffusion over the neighbours under the weights that each mask's labels teach."""
-    scores = []
-    for mask in range(masks.count):
-        network, _ = trained(_trainer(replace(LEARNER, folds=0), columns, masks, mask, device, seed))
-        stretched = columns * np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
-        graph = knn_graph(stretched @ even_axes(stretched), device=device)
-        scores.append(Diffusion(graph, keep, device)(masks.only(mask)))
-    return torch.cat(scores)

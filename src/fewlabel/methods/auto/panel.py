@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from fewlabel.methods.auto import metric
 from fewlabel.methods.auto.co_learners import AgreeingLinks, ClassMeans, LinkPattern
 from fewlabel.methods.auto.diffusion import Diffusion
-from fewlabel.methods.auto.learners import curved, ridge, trees
+from fewlabel.methods.auto.learners import Ridge, curved, trees
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.metric import learned_metric, metric_helps
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.model.spaces import Ranks
 from fewlabel.views.dataset import Dataset
@@ -83,10 +83,10 @@ def reliance_of(members: list[Member], weights: dict[str, float]) -> Counter[str
 def _wide_members(dataset: Dataset, view: FeatureView, masks: Masks) -> Iterator[Member]:
     """Among many dimensions, classes are flat and neighbours unreliable, so linear learners lead."""
     plain = view.plain if isinstance(view.plain, np.ndarray) else view.wide
-    yield Member("ridge", 0.45, partial(ridge, plain, 1.0))
-    yield Member("smoothed ridge", 0.43, partial(ridge, view.smoothed, 1.0))
+    yield Member("ridge", 0.45, Ridge(plain))
+    yield Member("smoothed ridge", 0.43, Ridge(view.smoothed))
     yield Member("far diffusion", 0.12, Diffusion(view.neighbours, _far(masks), dataset.device))
-    means, smoothed = dataset.once(view, lambda: (ClassMeans(view.compact), ClassMeans(view.smoothed)))
+    means, smoothed = dataset.once(view, lambda: (ClassMeans.of(view.compact), ClassMeans.of(view.smoothed)))
     yield Member("means", 0.5, means, co_trained=True)
     yield Member("smoothed means", 0.5, smoothed, co_trained=True)
 
@@ -96,38 +96,42 @@ def _table_members(
 ) -> Iterator[Member]:
     """Among few dimensions, classes bend and neighbours are reliable, so diffusion leads."""
     bent, means = dataset.once(
-        view, lambda: (curved(view.compact, np.random.default_rng(dataset.seed)), ClassMeans(view.denoised))
+        view,
+        lambda: (curved(view.compact, np.random.default_rng(dataset.seed)), ClassMeans.of(view.denoised)),
     )
     # With many labels, each cluster has its own, and those from afar only blur it.
     near = 0.6 * (masks.per_class - 1) / (masks.per_class + 4)
-    yield Member("ridge", 0.1, partial(ridge, view.wide, 1.0))
-    yield Member("kernel ridge", 0.1, partial(ridge, bent, 0.05))
-    yield Member("smoothed ridge", 0.1, partial(ridge, view.smoothed, 1.0))
+    yield Member("ridge", 0.1, Ridge(view.wide))
+    yield Member("kernel ridge", 0.1, Ridge(bent, 0.05))
+    yield Member("smoothed ridge", 0.1, Ridge(view.smoothed))
     yield Member("far diffusion", 0.7 - near, Diffusion(view.neighbours, _far(masks), dataset.device))
     yield Member("near diffusion", near, Diffusion(view.neighbours, NEAR, dataset.device))
     if isinstance(view.space.rescale, Ranks) and view.space.rescale.screened:
         # Screening can be wrong, so the labels get a way round it.
-        yield Member("unscreened ridge", 0.05, partial(ridge, view.plain, 1.0))
+        yield Member("unscreened ridge", 0.05, Ridge(view.plain))
     yield Member("means", 0.25, means, co_trained=True)
     yield Member("neighbours", 0.2, AgreeingLinks(view.neighbours), co_trained=True)
     if not isinstance(view.plain, np.ndarray):
         return
     if plan.trees and len(masks.rows) >= max(LEAST_FOR_TREES, 4 * masks.classes):
         yield Member("trees", 0.15, partial(trees, view.plain, seed))
-    if plan.metric and metric_helps(view.wide, masks, dataset.device, seed):
-        yield Member("metric", 1.0, partial(learned_metric, view.wide, _far(masks), dataset.device, seed))
+    learner, device = metric.BRIEF_LEARNER if plan.brief_metric else metric.LEARNER, dataset.device
+    if plan.metric and metric.metric_helps(learner, view.wide, masks, device, seed):
+        yield Member(
+            "metric", 1.0, partial(metric.learned_metric, learner, view.wide, _far(masks), device, seed)
+        )
 
 
 def _link_members(dataset: Dataset, links: LinkView, has_features: bool) -> Iterator[Member]:
     """Smoothed features carry most of what links say; without features, diffusion does."""
     smooth, walk = (0.8, 0.2 * links.trust) if has_features else (0.2, 0.8)
     means, agreeing, pattern = dataset.once(
-        links, lambda: (ClassMeans(links.smoothed), AgreeingLinks(links.trusted), LinkPattern(links.given))
+        links, lambda: (ClassMeans.of(links.smoothed), AgreeingLinks(links.trusted), LinkPattern(links.given))
     )
     diffusion = Diffusion(links.given, link_keep(has_features), dataset.device)
-    yield Member("light linked ridge", smooth / 2, partial(ridge, links.smoothed, 0.3))
-    yield Member("heavy linked ridge", smooth / 2, partial(ridge, links.smoothed, 3.0))
-    yield Member("ridge on neighbours", 0.03, partial(ridge, links.around, 1.0))
+    yield Member("light linked ridge", smooth / 2, Ridge(links.smoothed, 0.3))
+    yield Member("heavy linked ridge", smooth / 2, Ridge(links.smoothed, 3.0))
+    yield Member("ridge on neighbours", 0.03, Ridge(links.around))
     yield Member("link diffusion", (2 if has_features else 1) * walk, diffusion, source=LINKS)
     yield Member("linked means", smooth, means, co_trained=True)
     yield Member("agreeing links", walk, agreeing, co_trained=True, source=LINKS)

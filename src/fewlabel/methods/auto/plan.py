@@ -15,11 +15,12 @@ class Plan:
     shares: bool = True
     metric: bool = True
     network: bool = False
+    brief_metric: bool = False
 
     @property
     def lighter(self) -> "Plan":
         """For fits that are repeated often. It labels as well on average, and calibrates a little worse."""
-        return replace(self, folds=min(self.folds, 3), rounds=min(self.rounds, 2))
+        return replace(self, folds=min(self.folds, 3), rounds=min(self.rounds, 2), brief_metric=True)
 
 
 EFFORTS = {

@@ -1,5 +1,6 @@
 """Auto between full fits: its cheap learners on all labels, with the last mixing weights."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,17 @@ import torch
 from torch import Tensor
 
 from fewlabel.evidence.evidence import Evidence
+from fewlabel.graph.sparse import as_tensor
+from fewlabel.methods.auto.co_learners import ClassMeans
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.incremental import IncrementalDiffusion, slow_modes
-from fewlabel.methods.auto.learners import standardised
+from fewlabel.methods.auto.learners import Ridge, standardised
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.panel import Member, panel
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.stages import calibrated, sharpened, stages
 from fewlabel.methods.base import Problem
-from fewlabel.runtime.devices import one_blas_thread
+from fewlabel.runtime.devices import has_native_bfloat16, one_blas_thread
 from fewlabel.views.dataset import Dataset
 from fewlabel.views.views import views_of
 
@@ -70,13 +73,21 @@ class QuickAuto:
         *_, mixed = stages(Problem(self.dataset, evidence), self.views, members, masks, self.plan)
         least = NEGLIGIBLE * sum(mixed.weights.values())
         heeded = (own for own in members if mixed.weights.get(own.name, 0) > least)
-        self.weighted = [(self._incremental(own), mixed.weights[own.name]) for own in heeded]
+        self.weighted = [
+            (replace(own, learn=self._quicker(own.learn)), mixed.weights[own.name]) for own in heeded
+        ]
         self.weighed_at, self.last = len(masks.rows), None
 
-    def _incremental(self, member: Member) -> Member:
-        if not isinstance(member.learn, Diffusion):
-            return member
-        return replace(member, learn=IncrementalDiffusion(member.learn, self.modes[member.learn.graph]))
+    def _quicker(self, learn: Callable[..., Tensor]) -> Callable[..., Tensor]:
+        """A linear learner's time is that of reading its points, which half precision halves."""
+        match learn:
+            case Diffusion():
+                return IncrementalDiffusion(learn, self.modes[learn.graph])
+            case Ridge(points=np.ndarray() as points) if has_native_bfloat16():
+                return replace(learn, rounded=as_tensor(points).bfloat16())
+            case ClassMeans() if has_native_bfloat16():
+                return replace(learn, points=learn.points.bfloat16())
+        return learn
 
     def _summed(self, masks: Masks, co_trained: bool, *lesson: Tensor | Masks) -> Tensor:
         total = torch.zeros(1, masks.classes, masks.size)
