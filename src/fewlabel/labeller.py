@@ -95,9 +95,10 @@ class Labeller:
 
     def encoded(self, X: Any, size: int, graph: Any, outside_nodes: int) -> tuple[Encoder | None, "Dataset"]:
         """The half of a fit that needs no labels."""
-        if not isinstance(self.method, str) or self.method not in METHOD_CLASSES:
-            self._method()  # Refuses a wrong choice before any long work.
-        if self.class_shares is not None and self.method != "auto" and type(self.method).__name__ != "Auto":
+        # A method's name is checked without PyTorch, and anything else before any long work.
+        named = isinstance(self.method, str) and self.method in METHOD_CLASSES
+        name = self.method if named else type(self._method()).__name__.lower()
+        if self.class_shares is not None and name != "auto":
             raise InputError("Only the auto method uses class shares. Choose it, or leave the shares out.")
         options = EncoderOptions(self.text_model, self.image_model, self.column_types, self.device)
         return encoded_dataset(X, size, graph, outside_nodes, options)
@@ -171,20 +172,21 @@ class Labeller:
 
     def save(self, path: str | PathLike[str], extra: dict[str, Any] | None = None) -> None:
         """One file, with no pickle in it. `extra` comes back as `extra_`."""
+        from fewlabel.methods.estimator import Estimator
+
         model = self._require_fit()
-        if hasattr(self.method, "get_params"):
+        if isinstance(self.method_, Estimator):
             raise InputError(
                 "A model file holds no code, so no scikit-learn classifier. Use pickle for this model."
             )
         # A model from format 1 still has these, and loses nothing by being saved again.
         of_rows = () if "_insights" in vars(self) else _OF_FITTED_ROWS
+        seed = None if isinstance(self.random_state, np.random.RandomState) else self.random_state
         rare = self.encoder_.rare_features if self.encoder_ else set()
         attributes = {name: vars(self)[name] for name in (*_SAVED, *of_rows) if name in vars(self)} | {
             "column_weights_": {name: own for name, own in self.column_weights_.items() if name not in rare},
             "_saved_summary": self._summary(),
-            "random_state": None
-            if isinstance(self.random_state, np.random.RandomState)
-            else self.random_state,
+            "random_state": seed,
         }
         save_model(path, model, getattr(self, "extra_", {}) if extra is None else extra, attributes)
 

@@ -47,9 +47,12 @@ class Session:
         coded = encode_labels([*given.values(), None], size)
         codes = np.full(size, -1)
         codes[list(given)] = coded.codes[:-1]
+        every, shares = Labels(coded.classes, codes, coded.merged), self._options.get("class_shares")
+        # Known shares can be used only once the classes that they name are those with a label.
+        shares = shares if shares and set(shares) == set(every.classes.tolist()) else None
+        self._beliefs.set(Evidence.of(every, None, shares, list(self._hard & given.keys())))
         self._given = {row: label for row, label in given.items() if codes[row] >= 0}
-        self._labels, self._model = Labels(coded.classes, codes, coded.merged), None
-        self._beliefs.set(self._evidence(known_shares=False))
+        self._labels, self._model = every, None
 
     def suggest(self, n: int = 1, skip: Sequence[int] = ()) -> np.ndarray:
         """The positions of `n` rows to label next."""
@@ -83,21 +86,16 @@ class Session:
         """A label for every row, or None for each while there is no label at all."""
         if not len(self.classes):
             return np.full(self._dataset.size, None)
-        return self.classes[self._beliefs.codes]
+        return self.classes[self.probabilities.argmax(axis=1)]
 
     @property
     def model(self) -> Classifier:
-        """A full fit on the labels so far. It shares this session's study of the rows."""
+        """A full fit on the labels so far."""
         if self._model is None:
             self._labels.require_two_classes()
-            self._model = Classifier(**self._options).fit_encoded(
-                self._encoder, self._dataset, self._labels, self._evidence(known_shares=True)
+            model = Classifier(**self._options)
+            evidence = Evidence.of(
+                self._labels, None, model.class_shares, list(self._hard & self._given.keys())
             )
+            self._model = model.fit_encoded(self._encoder, self._dataset, self._labels, evidence)
         return self._model
-
-    def _evidence(self, known_shares: bool) -> Evidence:
-        shares = self._options.get("class_shares")
-        if shares is not None and not known_shares:
-            # They can be used only once every class that they name has a label, and no other has.
-            shares = shares if set(shares) == set(self.classes.tolist()) else None
-        return Evidence.of(self._labels, None, shares, list(self._hard & self._given.keys()))

@@ -15,7 +15,7 @@ from fewlabel.methods.linear import MOST_FOR_DUAL, least_squares
 def masks_of(labels, size):
     codes = np.full(size, -1)
     codes[list(labels)] = np.unique(list(labels.values()), return_inverse=True)[1]
-    return Masks.of(Evidence(codes, codes.max() + 1))
+    return Masks.of(Evidence(codes, codes.max() + 1), 0, np.random.default_rng(0))
 
 
 def test_it_equals_poisson_learning_with_balanced_sources(planted):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from fewlabel import Classifier
+from fewlabel import Classifier, Session
 from fewlabel.methods.auto import large
 
 CLASSES, ROWS = 250, 1500
@@ -62,3 +62,10 @@ def test_memory_is_a_few_copies_of_the_result():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * model.label_distributions_.nbytes
+
+
+def test_a_session_keeps_to_shortlists(monkeypatch):
+    monkeypatch.delattr("fewlabel.methods.auto.quick.stages")
+    session = Session(clusters(2.5), random_state=0)
+    session.add(dict(enumerate(TRUTH[:CLASSES])))
+    assert np.mean(session.predictions == TRUTH) > 0.98 and session.suggest()[0] >= CLASSES

@@ -15,9 +15,10 @@ def can_hide(codes: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
 
 
 def hidden_folds(codes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """A fold from 1 for each label, or 0 for one that cannot be hidden."""
+    """A fold from 1 for each label, or 0 for one that is never hidden."""
     spare, folds = can_hide(codes), np.zeros(len(codes), np.int64)
-    folds[spare] = 1 + deal_folds(codes[spare], count, rng)
+    if count:
+        folds[spare] = 1 + deal_folds(codes[spare], count, rng)
     return folds
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from fewlabel.data.features import Features, Matrix
 from fewlabel.data.points import as_points
@@ -12,6 +11,7 @@ from fewlabel.errors import InputError
 from fewlabel.evidence.evidence import one_hot
 from fewlabel.graph import Graph
 from fewlabel.methods.base import Fit, Problem
+from fewlabel.model.heads import softmax
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class EstimatorPredictor:
             and getattr(self.model, "decision_function_shape", "") != "ovo"
         ):
             scores = self.model.decision_function(x)
-            return softmax(scores if scores.ndim == 2 else np.column_stack([0 * scores, scores]), axis=1)
+            return softmax(scores if scores.ndim == 2 else np.column_stack([0 * scores, scores]))
         return one_hot(self.model.predict(x), classes)
 
 

@@ -31,11 +31,8 @@ class LiveBeliefs:
             whole = (whole if whole.graph is None else all_rows.links_as_features).among(self.studied)
         self.quick = QuickAuto(whole, (method if isinstance(method, Auto) else Auto()).plan, seed)
         rng = np.random.default_rng(seed)
-        # Separate orders, or the random rows would use up the pool.
-        self.draws, self.candidates = (
-            rng.permutation(self.size),
-            rng.permutation(np.flatnonzero(self.studied < self.size)),
-        )
+        self.draws = rng.permutation(self.size)
+        self.candidates = rng.permutation(np.flatnonzero(self.studied < self.size))
         self.cover: Cover | None = None
         self.covered = np.empty(0, np.int64)
 
@@ -50,10 +47,6 @@ class LiveBeliefs:
         beliefs = self.beliefs if self.voters is None else self.voters.mean(self.beliefs)
         return self.evidence.clamp(beliefs[: self.size].copy())
 
-    @property
-    def codes(self) -> np.ndarray:
-        return self.probabilities.argmax(axis=1)
-
     def batch(self, count: int, skip: Sequence[int]) -> Batch:
         """Every fourth label is of a random row, however few are asked for at a time."""
         free = self.evidence.labels < 0
@@ -64,33 +57,32 @@ class LiveBeliefs:
         drawn = draws[: int(RANDOM_SHARE * (before + count)) - int(RANDOM_SHARE * before)]
         free[drawn] = False
         chosen = self._picks(count - len(drawn), free)
-        drawn = np.concatenate(
-            [drawn, np.setdiff1d(draws[len(drawn) : 2 * count], chosen, assume_unique=True)]
-        )
-        return Batch(np.concatenate([chosen, drawn])[:count], np.arange(count) >= len(chosen))
+        # Where the sample has run out of rows, more random ones make up the number.
+        rest = np.setdiff1d(draws[len(drawn) : 2 * count], chosen, assume_unique=True)
+        return Batch(np.concatenate([chosen, drawn, rest])[:count], np.arange(count) >= len(chosen))
 
     def _picks(self, count: int, free: np.ndarray) -> np.ndarray:
-        cover, known = self.cover, self.sampled.labelled
-        new = np.setdiff1d(known, self.covered, assume_unique=True)
-        removed = len(self.covered) + len(new) > len(known)
-        candidates = self.candidates[free[self.studied[self.candidates]]][: max(POOL, 2 * count)]
-        # The gaps before the first label are a stand-in, and many labels are quicker to take in afresh.
-        if (
-            cover is None
-            or removed
-            or len(new) > len(self.covered)
-            or 2 * free[self.studied[cover.pool]].sum() < len(candidates)
-        ):
-            cover = self.cover = Cover(self.quick.views.points, candidates, known)
-        else:
+        free = np.append(free, np.zeros(self.nodes - self.size, bool))[self.studied]
+        cover = self._cover(self.candidates[free[self.candidates]][: max(POOL, 2 * count)], free)
+        open_rows = free[cover.pool]
+        picks = cover.picks(doubts(self.beliefs[cover.pool]), min(count, int(open_rows.sum())), ~open_rows)
+        return self.studied[picks]
+
+    def _cover(self, pool: np.ndarray, free: np.ndarray) -> Cover:
+        """The last one with the new labels taken in, unless most of them are new, some are gone, or half
+        of its pool is used up."""
+        known, before, cover = self.sampled.labelled, self.covered, self.cover
+        new = np.setdiff1d(known, before, assume_unique=True)
+        few_added = len(known) - len(before) == len(new) <= len(before)
+        if cover is not None and few_added and 2 * free[cover.pool].sum() >= len(pool):
             for row in new:
                 cover.add(row)
-        self.covered, barred = known, ~free[self.studied[cover.pool]]
-        return self.studied[
-            cover.picks(doubts(self.beliefs[cover.pool]), min(count, int((~barred).sum())), barred)
-        ]
+        else:
+            cover = Cover(self.quick.views.points, pool, known)
+        self.cover, self.covered = cover, known
+        return cover
 
     def _updated(self) -> np.ndarray:
         if self.evidence.classes < 2:
             return np.ones((len(self.studied), self.evidence.classes), np.float32)
-        return self.quick.probabilities(self.sampled).T.numpy()
+        return self.quick.probabilities(self.sampled)

@@ -1,5 +1,7 @@
 """Diffusion that follows the labels as they change, at the cost of one short solve for each."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,7 +12,9 @@ from fewlabel.graph.sparse import Sparse
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
 
-SLOW_MODES, TOLERANCE, MOST_STEPS = 32, 0.02, 200
+SLOW_MODES, TOLERANCE, MOST_STEPS = 32, 0.02, 5000
+# A longer reach would take hundreds of steps for each label.
+MOST_KEEP = 0.999
 
 
 def slow_modes(graph: Graph) -> Tensor:
@@ -29,7 +33,8 @@ class IncrementalDiffusion:
     """The slow `modes` are solved for directly (deflation), which leaves few steps for the rest."""
 
     def __init__(self, diffusion: Diffusion, modes: Tensor) -> None:
-        self.diffusion, self.matrix = diffusion, Sparse.of(diffusion.graph.normalised())
+        self.diffusion = replace(diffusion, keep=min(diffusion.keep, MOST_KEEP))
+        self.matrix = Sparse.of(diffusion.graph.normalised())
         self.modes, self.images = modes, self._apply(modes.T).T.contiguous()
         self.inverse = torch.linalg.inv(self.images @ modes.T)
         self.labels, self.potentials = np.full(modes.shape[1], -1), torch.zeros(1, 0, modes.shape[1])

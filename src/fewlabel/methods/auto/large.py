@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import softmax
 
 from fewlabel.data.features import Features
 from fewlabel.graph import Graph
@@ -18,7 +17,7 @@ from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.panel import link_keep
 from fewlabel.methods.base import Fit, Method, Problem
 from fewlabel.methods.linear import fit_weights
-from fewlabel.model.heads import Predictor, built
+from fewlabel.model.heads import Predictor, built, softmax
 from fewlabel.runtime.tasks import run_each, slices
 from fewlabel.views.overview import overview
 
@@ -109,7 +108,7 @@ def with_spread_labels(fit: Fit, problem: Problem, seed: int) -> Fit:
         logits *= own
         logits += scores * np.float32(linked)
         logits += (1 - own) * shares + biases
-        return softmax(logits, axis=1)
+        return softmax(logits)
 
     return replace(
         fit, probabilities=mixed(fit.probabilities, spread), held_out=mixed(fit.held_out, held_out)

@@ -26,9 +26,9 @@ class Masks:
     size: int
 
     @classmethod
-    def of(cls, evidence: Evidence, folds: int = 0, rng: np.random.Generator | None = None) -> "Masks":
+    def of(cls, evidence: Evidence, folds: int, rng: np.random.Generator) -> "Masks":
         rows, codes = evidence.labelled, evidence.codes
-        hidden_in = np.zeros(len(rows), np.int64) if rng is None else hidden_folds(codes, folds, rng)
+        hidden_in = hidden_folds(codes, folds, rng)
         shown = np.repeat(one_hot(codes, evidence.classes).T[None], hidden_in.max() + 1, axis=0)
         shown[hidden_in[hidden_in > 0], :, np.flatnonzero(hidden_in)] = 0
         return cls(rows, codes, hidden_in, evidence.fair, torch.tensor(shown), len(evidence.labels))

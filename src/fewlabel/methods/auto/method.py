@@ -60,12 +60,8 @@ class Auto:
         return replace(fit, predictor=predictor, edges=edges, explanation=explanation)
 
     def _fit_whole(self, problem: Problem, seed: int) -> Fit:
-        evidence, graph, rng, selection = (
-            problem.evidence,
-            problem.graph,
-            np.random.default_rng(seed),
-            Selection(problem),
-        )
+        evidence, graph = problem.evidence, problem.graph
+        rng, selection = np.random.default_rng(seed), Selection(problem)
         plan = self.plan.lighter if len(evidence.hidden) else self.plan
         views = views_of(problem.dataset, plan.width, plan.link_trust)
         with seeded(seed, problem.device):
@@ -104,17 +100,12 @@ def _rounds(
     masks = Masks.of(problem.evidence, plan.folds, rng)
     members = panel(problem.dataset, views, masks, plan, seed)
     for mixed in stages(problem, views, members, masks, plan):
-        logits, reliance = (
-            calibrated(mixed.logits, views, masks, problem.evidence, plan),
-            reliance_of(members, mixed.weights),
-        )
+        logits = calibrated(mixed.logits, views, masks, problem.evidence, plan)
+        reliance = reliance_of(members, mixed.weights)
         if views.links:
             reliance[views.links.source] += mixed.weights.get(NETWORK, 0)  # type: ignore[assignment]
-        yield (
-            logits[0].softmax(dim=0).T.contiguous().numpy(),
-            masks.held_out(logits).softmax(dim=1).numpy(),
-            reliance,
-        )
+        beliefs = logits[0].softmax(dim=0).T.contiguous()
+        yield beliefs.numpy(), masks.held_out(logits).softmax(dim=1).numpy(), reliance
 
 
 def _held_out_accuracy(held_out: np.ndarray, evidence: Evidence) -> dict[str, float]:

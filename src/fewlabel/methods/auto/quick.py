@@ -12,10 +12,12 @@ from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.co_learners import ClassMeans
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.incremental import IncrementalDiffusion, slow_modes
+from fewlabel.methods.auto.large import needs_shortlists
 from fewlabel.methods.auto.learners import Ridge, standardised
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.panel import Member, panel
 from fewlabel.methods.auto.plan import Plan
+from fewlabel.methods.auto.shortlists import fit_shortlists
 from fewlabel.methods.auto.stages import calibrated, sharpened, stages
 from fewlabel.methods.base import Problem
 from fewlabel.runtime.devices import has_native_bfloat16, one_blas_thread
@@ -44,17 +46,20 @@ class QuickAuto:
         self.weighed_at = 0
         self.last: tuple[Evidence, Tensor] | None = None
 
-    def probabilities(self, evidence: Evidence) -> Tensor:
-        """Classes x rows."""
+    def probabilities(self, evidence: Evidence) -> np.ndarray:
+        """Rows x classes."""
+        problem, rng = Problem(self.dataset, evidence), np.random.default_rng(self.seed)
+        if needs_shortlists(problem):
+            return fit_shortlists(evidence, self.views, replace(self.plan, folds=0, rounds=1), rng)[0]
         if not self.weighed_at / GROWTH < len(evidence.labelled) < self.weighed_at * GROWTH:
-            self._weigh(evidence)
-        masks, taught = Masks.of(evidence), self._last_opinion(evidence)
+            self._weigh(problem, rng)
+        masks, taught = Masks.of(evidence, 0, rng), self._last_opinion(evidence)
         anchor = self._summed(masks, False, masks)
         logits = anchor if taught is None else torch.add(anchor, taught, alpha=MEMORY)
         for _ in range(self.plan.rounds if taught is None else min(self.plan.rounds, 1)):
             taught = self._summed(masks, True, sharpened(logits, masks), masks)
             logits, self.last = anchor + taught, (evidence, taught)
-        return calibrated(logits, self.views, masks, evidence, self.plan)[0].softmax(dim=0)
+        return calibrated(logits, self.views, masks, evidence, self.plan)[0].softmax(dim=0).T.numpy()
 
     def _last_opinion(self, evidence: Evidence) -> Tensor | None:
         """None after a correction, a removal or a new class, which it would only hold back."""
@@ -67,10 +72,10 @@ class QuickAuto:
         return taught if only_added else None
 
     @one_blas_thread()
-    def _weigh(self, evidence: Evidence) -> None:
-        masks = Masks.of(evidence, self.plan.folds, np.random.default_rng(self.seed))
+    def _weigh(self, problem: Problem, rng: np.random.Generator) -> None:
+        masks = Masks.of(problem.evidence, self.plan.folds, rng)
         members = panel(self.dataset, self.views, masks, self.plan, self.seed)
-        *_, mixed = stages(Problem(self.dataset, evidence), self.views, members, masks, self.plan)
+        *_, mixed = stages(problem, self.views, members, masks, self.plan)
         least = NEGLIGIBLE * sum(mixed.weights.values())
         heeded = (own for own in members if mixed.weights.get(own.name, 0) > least)
         self.weighted = [

@@ -13,7 +13,7 @@ from scipy import sparse
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.evidence.folds import hidden_folds
 from fewlabel.graph.ragged import padded_rows, strongest
-from fewlabel.methods.auto.panel import reliance_of
+from fewlabel.methods.auto.panel import Member, reliance_of
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shortlist_panel import LISTED, shortlist_panel
 from fewlabel.methods.auto.stages import caution
@@ -39,7 +39,8 @@ class Shortlists:
     count: int
 
     @classmethod
-    def of(cls, proposals: list[sparse.csr_array], width: int) -> "Shortlists":
+    def of(cls, proposals: list[sparse.csr_array]) -> "Shortlists":
+        width = LISTED * len(proposals)
         listed: sparse.csr_array = sum(proposals)
         classes, count = padded_rows(listed, listed.indices, width, -1), listed.shape[1]
         scores = np.zeros((len(proposals) + 1, len(classes), width + 1), np.float32)
@@ -75,57 +76,60 @@ class Shortlists:
         return whole
 
 
+class _Mask:
+    """One run of the panel, on the labels that are `shown`."""
+
+    def __init__(self, members: list[Member], evidence: Evidence, shown: np.ndarray) -> None:
+        cells, shape = (
+            (evidence.labelled[shown], evidence.codes[shown]),
+            (len(evidence.labels), evidence.classes),
+        )
+        self.members, self.class_shares = members, evidence.class_shares
+        self.given = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
+        self.proposals = [member.learn(self.given, self.given) for member in members]
+        self.lists = Shortlists.of(self.proposals)
+
+    def co_train(self, weights: np.ndarray) -> None:
+        free = sparse.diags_array((np.diff(self.given.indptr) == 0).astype(np.float32))
+        listed = self.lists.listed(self.lists.shares(weights, self.class_shares))
+        beliefs = self.given + strongest(free @ listed, LISTED)
+        for place, member in enumerate(self.members):
+            if member.co_trained:
+                self.proposals[place] = member.learn(beliefs, self.given)
+        self.lists = Shortlists.of(self.proposals)
+
+    def probabilities(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.lists.probabilities(self.lists.shares(weights, self.class_shares), rows)
+
+
 def fit_shortlists(
     evidence: Evidence, views: Views, plan: Plan, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
     """The probabilities of all rows, those of the labelled ones when hidden, and each source's weight."""
-    rows, codes, shape = evidence.labelled, evidence.codes, (len(evidence.labels), evidence.classes)
-    hidden_in, members = hidden_folds(codes, plan.lighter.folds, rng), shortlist_panel(views)
-    shown = [(hidden_in != mask) | (mask == 0) for mask in range(hidden_in.max() + 1)]
-    given = [
-        sparse.csr_array((np.ones(own.sum(), np.float32), (rows[own], codes[own])), shape) for own in shown
+    rows, codes, members = evidence.labelled, evidence.codes, shortlist_panel(views)
+    hidden_in = hidden_folds(codes, plan.lighter.folds, rng)
+    masks = [
+        _Mask(members, evidence, (hidden_in != fold) | (fold == 0)) for fold in range(hidden_in.max() + 1)
     ]
     scored = rng.permutation(np.flatnonzero(evidence.scored))[:MOST_SCORED]
-    parts = [scored[hidden_in[scored] == mask] for mask in range(len(given))]
-    folds, prior = (
-        hidden_in[np.concatenate(parts)],
-        np.array([*(own.prior for own in members), UNLISTED_PRIOR]),
-    )
+    parts = [(mask, scored[hidden_in[scored] == fold]) for fold, mask in enumerate(masks)]
+    folds = hidden_in[np.concatenate([part for _, part in parts])]
+    prior = np.array([*(member.prior for member in members), UNLISTED_PRIOR])
 
-    first = proposals = [[member.learn(own, own) for member in members] for own in given]
-    for turn in track(range(min(plan.rounds, ROUNDS), -1, -1), "Co-training"):
-        lists = [Shortlists.of(own, LISTED * len(members)) for own in proposals]
-        scores = np.concatenate(
-            [own.scores[:, rows[part]] for own, part in zip(lists, parts, strict=True)], axis=1
-        )
-        places = np.concatenate(
-            [own.places(rows[part], codes[part]) for own, part in zip(lists, parts, strict=True)]
-        )
-        weights = [
-            fit_weights(scores[:, folds != mask], places[folds != mask], prior, biased=False)
-            for mask in range(len(lists))
-        ]
-        if turn:
-            beliefs = (
-                _clamped(own.listed(own.shares(w, evidence.class_shares)), g)
-                for own, w, g in zip(lists, weights, given, strict=True)
-            )
-            proposals = [
-                [m.learn(b, g) if m.co_trained else kept for m, kept in zip(members, own, strict=True)]
-                for b, g, own in zip(beliefs, given, first, strict=True)
-            ]
+    def weighed() -> list[np.ndarray]:
+        """Each mask's weights, fitted without the labels that it hides."""
+        scores = np.concatenate([mask.lists.scores[:, rows[part]] for mask, part in parts], axis=1)
+        places = np.concatenate([mask.lists.places(rows[part], codes[part]) for mask, part in parts])
+        seen = (folds != fold for fold in range(len(masks)))
+        return [fit_weights(scores[:, own], places[own], prior, biased=False) for own in seen]
 
-    shares = [
-        own.shares(caution(evidence) * w, evidence.class_shares)
-        for own, w in zip(lists, weights, strict=True)
-    ]
+    for _ in track(range(min(plan.rounds, ROUNDS)), "Co-training"):
+        for mask, own in zip(masks, weighed(), strict=True):
+            mask.co_train(own)
+
+    weights = [caution(evidence) * own for own in weighed()]
     held_out = np.empty((len(rows), evidence.classes), np.float32)
-    for mask, (own, own_shares) in enumerate(zip(lists, shares, strict=True)):
-        held_out[hidden_in == mask] = own.probabilities(own_shares, rows[hidden_in == mask])
-    reliance = reliance_of(members, dict(zip((own.name for own in members), weights[0], strict=False)))
-    return lists[0].probabilities(shares[0], np.arange(shape[0])), held_out, reliance
-
-
-def _clamped(beliefs: sparse.csr_array, given: sparse.csr_array) -> sparse.csr_array:
-    free = sparse.diags_array((np.diff(given.indptr) == 0).astype(np.float32))
-    return given + strongest(free @ beliefs, LISTED)
+    for fold, mask in enumerate(masks):
+        held_out[hidden_in == fold] = mask.probabilities(weights[fold], rows[hidden_in == fold])
+    reliance = reliance_of(members, dict(zip((member.name for member in members), weights[0], strict=False)))
+    return masks[0].probabilities(weights[0], np.arange(len(evidence.labels))), held_out, reliance
