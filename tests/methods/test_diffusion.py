@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from fewlabel import Graph
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.methods.auto.diffusion import Diffusion
-from fewlabel.methods.auto.incremental import IncrementalDiffusion, slow_modes
+from fewlabel.methods.auto.incremental import Deflation, IncrementalDiffusion
 from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.linear import MOST_FOR_DUAL, least_squares
@@ -33,7 +33,7 @@ def test_label_by_label_it_keeps_up_with_a_fresh_solve(planted):
     edges = planted().edges
     graph = Graph.from_edges(np.vstack([edges, [(240, 241), (241, 242)]]), 244)
     diffusion, labels = Diffusion(graph, 0.99, "cpu"), {0: "b", 1: "c"}
-    incremental = IncrementalDiffusion(diffusion, slow_modes(graph))
+    incremental = IncrementalDiffusion(Deflation(graph), 0.99)
     for change in {}, {3: "b"}, {2: "a"}, {240: "c"}, {3: "a"}, {243: "d"}, {0: None}, {1: "e", 242: "a"}:
         labels = {row: label for row, label in (labels | change).items() if label}
         masks = masks_of(labels, 244)

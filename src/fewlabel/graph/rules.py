@@ -57,8 +57,7 @@ class Sources:
     alpha: float = 0.995
 
     def system(self, labels: Tensor, degrees: Tensor, components: Tensor) -> tuple[Tensor | float, Tensor]:
-        centred = labels - labels.sum(dim=2, keepdim=True) * _shares(_component_sums(labels, components))
-        return float(self.alpha), centred / degree_roots(degrees)
+        return float(self.alpha), centred(labels, component_sums(labels, components)) / degree_roots(degrees)
 
     def probabilities(self, scores: Tensor, labels: Tensor, degrees: Tensor, components: Tensor) -> Tensor:
         """A softmax of U in units of its spread, over the classes labelled in the row's component."""
@@ -67,10 +66,15 @@ class Sources:
         squares = potentials.square().mean(dim=2, keepdim=True)
         typical = squares.masked_fill(squares == 0, torch.nan).nanmedian(dim=0).values
         spread = (squares + typical.nan_to_num(1)).sqrt()
-        present = _component_sums(labels, components) > 0
+        present = component_sums(labels, components) > 0
         # Where the sources cancel to within the solver's error, U says nothing.
         decided = (squares > 1e-10 * squares.amax(dim=0)) | (present.sum(dim=2, keepdim=True) == 1)
         return (potentials / spread).masked_fill(~present, -1e30).softmax(dim=2) * (present & decided)
+
+
+def centred(values: Tensor, class_sizes: Tensor) -> Tensor:
+    """Each row less its total, shared among the classes by their sizes."""
+    return values - values.sum(dim=2, keepdim=True) * _shares(class_sizes)
 
 
 def degree_roots(degrees: Tensor) -> Tensor:
@@ -83,6 +87,10 @@ def _shares(scores: Tensor) -> Tensor:
     return scores / scores.sum(dim=2, keepdim=True).clamp_min(TINY)
 
 
-def _component_sums(values: Tensor, components: Tensor) -> Tensor:
+def component_sums(values: Tensor, components: Tensor) -> Tensor:
+    """For each row, the sum over its component."""
+    if not components.any():
+        return values.sum(dim=0, keepdim=True)
+    components = components.long()
     sums = values.new_zeros(int(components.max()) + 1, *values.shape[1:])
     return sums.index_add_(0, components, values)[components]

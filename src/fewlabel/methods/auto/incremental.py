@@ -1,6 +1,7 @@
-"""Diffusion that follows the labels as they change, at the cost of one short solve for each."""
+"""Diffusion that follows the labels as they change.
 
-from dataclasses import replace
+A class's potential is the sum of one solution for each of its labels, so a label costs one short solve.
+"""
 
 import numpy as np
 import torch
@@ -8,8 +9,9 @@ from torch import Tensor
 
 from fewlabel.graph import Graph
 from fewlabel.graph.diffusion import conjugate_gradients, solve
-from fewlabel.graph.sparse import Sparse
-from fewlabel.methods.auto.diffusion import Diffusion
+from fewlabel.graph.rules import centred, component_sums, degree_roots
+from fewlabel.graph.sparse import Sparse, as_tensor
+from fewlabel.methods.auto.diffusion import potential_scores
 from fewlabel.methods.auto.masks import Masks
 
 SLOW_MODES, TOLERANCE, MOST_STEPS = 32, 0.02, 5000
@@ -17,42 +19,44 @@ SLOW_MODES, TOLERANCE, MOST_STEPS = 32, 0.02, 5000
 MOST_KEEP = 0.999
 
 
-def slow_modes(graph: Graph) -> Tensor:
-    """Modes x rows: roughly the smoothest functions on the graph, by inverse iteration."""
-    modes = torch.randn(graph.size, min(SLOW_MODES, graph.size), generator=torch.Generator().manual_seed(0))
-    modes, matrix = (
-        Diffusion(graph, 1, "cpu").source(np.arange(graph.size), modes),
-        Sparse.of(graph.normalised()),
-    )
-    for _ in range(3):
-        modes = torch.linalg.qr(solve(matrix, 0.99, modes, 0.05)).Q.contiguous()
-    return modes.T.contiguous()
+class Deflation:
+    """A graph with its `modes`: roughly the smoothest functions on it, which a solver is slowest to find."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.matrix, self.components = Sparse.of(graph.normalised()), as_tensor(graph.components)
+        self.roots = degree_roots(as_tensor(graph.degrees))[:, 0]
+        self.volumes = component_sums(self.roots.square(), self.components)
+        modes = torch.randn(
+            graph.size, min(SLOW_MODES, graph.size), generator=torch.Generator().manual_seed(0)
+        )
+        self.modes = self.source(modes)
+        for _ in range(3):  # Inverse iteration.
+            self.modes = torch.linalg.qr(solve(self.matrix, 0.99, self.modes, 0.05)).Q.contiguous()
+
+    def source(self, labels: Tensor) -> Tensor:
+        """Each label drains evenly from its component. That takes out the constant, which says nothing."""
+        return labels / self.roots - component_sums(labels, self.components) * (self.roots / self.volumes)
 
 
 class IncrementalDiffusion:
-    """The slow `modes` are solved for directly (deflation), which leaves few steps for the rest."""
-
-    def __init__(self, diffusion: Diffusion, modes: Tensor) -> None:
-        self.diffusion = replace(diffusion, keep=min(diffusion.keep, MOST_KEEP))
-        self.matrix = Sparse.of(diffusion.graph.normalised())
-        self.modes, self.images = modes, self._apply(modes.T).T.contiguous()
-        self.inverse = torch.linalg.inv(self.images @ modes.T)
-        self.labels, self.potentials = np.full(modes.shape[1], -1), torch.zeros(1, 0, modes.shape[1])
+    def __init__(self, graph: Deflation, keep: float) -> None:
+        self.graph, self.keep = graph, min(keep, MOST_KEEP)
+        self.images = self._apply(graph.modes)
+        self.inverse = torch.linalg.inv(self.images.T @ graph.modes)
+        self.labels, self.potentials = np.full(len(graph.modes), -1), torch.zeros(len(graph.modes), 0)
 
     def __call__(self, masks: Masks) -> Tensor:
-        labels = masks.labels(0)
+        labels, shown = masks.labels(0), masks.by_row()
         self._renumber(labels, masks.classes)
-        changed = np.flatnonzero(labels != self.labels)
-        if len(changed) > masks.classes:
-            self.potentials = self.diffusion.potentials(masks)
-        else:
-            for row in changed.tolist():
-                potential = self._potential(row)
-                for code, sign in (self.labels[row], -1), (labels[row], 1):
-                    if code >= 0:
-                        self.potentials[0, code].add_(potential, alpha=sign)
-        self.labels = labels
-        return self.diffusion.scores(self.potentials, masks)
+        change, before = shown[:, 0].clone(), np.flatnonzero(self.labels >= 0)
+        change[before, self.labels[before]] -= 1
+        changed = np.union1d(*(own[(labels != self.labels) & (own >= 0)] for own in (labels, self.labels)))
+        if len(changed):
+            self.potentials[:, changed] += self._potentials(change[:, changed])
+        self.labels, counts = labels, component_sums(shown, self.graph.components)
+        return potential_scores(
+            centred(self.potentials[:, None] / counts.clamp_min(1), counts.clamp_max(1)), counts
+        )
 
     def _renumber(self, labels: np.ndarray, classes: int) -> None:
         """A new or lost class shifts the others' codes. Each potential follows its rows."""
@@ -61,15 +65,16 @@ class IncrementalDiffusion:
         codes, kept = np.zeros(self.potentials.shape[1], np.int64), (self.labels >= 0) & (labels >= 0)
         codes[self.labels[kept]] = labels[kept]
         self.labels = np.append(codes, -1)[self.labels]
-        self.potentials = torch.zeros(1, classes, len(labels)).index_add_(
+        self.potentials = torch.zeros(len(labels), classes).index_add_(
             1, torch.tensor(codes), self.potentials
         )
 
-    def _potential(self, row: int) -> Tensor:
-        source = self.diffusion.source(np.array([row]), torch.ones(1, 1))
-        slow = self.inverse @ (self.modes @ source[:, 0])
-        rest = conjugate_gradients(self._apply, source - (slow @ self.images)[:, None], TOLERANCE, MOST_STEPS)
-        return (slow @ self.modes + rest[:, 0]) / self.diffusion.roots[:, 0]
+    def _potentials(self, labels: Tensor) -> Tensor:
+        """The slow modes are solved for directly, which leaves few steps for the rest."""
+        source, modes = self.graph.source(labels), self.graph.modes
+        slow = self.inverse @ (source.T @ modes).T
+        rest = conjugate_gradients(self._apply, source - self.images @ slow, TOLERANCE, MOST_STEPS)
+        return rest.addmm_(modes, slow).div_(self.graph.roots)
 
     def _apply(self, values: Tensor) -> Tensor:
-        return torch.add(values, self.matrix @ values, alpha=-self.diffusion.keep)
+        return torch.add(values, self.graph.matrix @ values, alpha=-self.keep)

@@ -55,6 +55,12 @@ class Masks:
         labels[self.rows] = np.where((self.hidden_in == mask) & (mask > 0), -1, self.codes)
         return labels
 
+    def by_row(self) -> Tensor:
+        """`shown`, as rows x masks x classes."""
+        labels = torch.zeros(self.size, self.count, self.classes)
+        labels[self.rows] = self.shown.permute(2, 0, 1)
+        return labels
+
     def only(self, mask: int) -> "Masks":
         """For a learner that takes one mask at a time."""
         return replace(self, shown=self.shown[mask : mask + 1])

@@ -11,7 +11,7 @@ from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.co_learners import ClassMeans
 from fewlabel.methods.auto.diffusion import Diffusion
-from fewlabel.methods.auto.incremental import IncrementalDiffusion, slow_modes
+from fewlabel.methods.auto.incremental import Deflation, IncrementalDiffusion
 from fewlabel.methods.auto.large import needs_shortlists
 from fewlabel.methods.auto.learners import Ridge, standardised
 from fewlabel.methods.auto.masks import Masks
@@ -41,7 +41,7 @@ class QuickAuto:
         graphs = [view.neighbours for view in self.views.features] + (
             [self.views.links.given] if self.views.links else []
         )
-        self.modes = {graph: slow_modes(graph) for graph in graphs}
+        self.deflated = {graph: Deflation(graph) for graph in graphs}
         self.weighted: list[tuple[Member, float]] = []
         self.weighed_at = 0
         self.last: tuple[Evidence, Tensor] | None = None
@@ -87,7 +87,7 @@ class QuickAuto:
         """A linear learner's time is that of reading its points, which half precision halves."""
         match learn:
             case Diffusion():
-                return IncrementalDiffusion(learn, self.modes[learn.graph])
+                return IncrementalDiffusion(self.deflated[learn.graph], learn.keep)
             case Ridge(points=np.ndarray() as points) if has_native_bfloat16():
                 return replace(learn, rounded=as_tensor(points).bfloat16())
             case ClassMeans() if has_native_bfloat16():
