@@ -107,3 +107,23 @@ def test_every_kind_of_input(kind, is_large, planted, monkeypatch):
     answer(session, data.truth, 16)
     assert np.mean(session.predictions == data.truth) > 0.93
     assert np.mean(session.model.transduction_ == data.truth) > 0.93
+
+
+def test_blank_rows_are_neither_suggested_nor_scored(planted):
+    data = planted(size=150, gap=4)
+    data.x[::4] = np.nan
+    session = Session(data.x, random_state=0)
+    assert not (session.suggest(100, skip={1, 2}) % 4 == 0).any() and 1 not in session.suggest(100, skip={1})
+    answer(session, data.truth, 6)
+    session.add({row: data.truth[row] for row in (0, 4, 8)})
+    for labels in session.predictions, session.model.transduction_:
+        assert np.mean((labels == data.truth)[np.arange(150) % 4 > 0]) > 0.9
+
+
+def test_a_rare_class_outside_the_sample_gets_no_stand_in(monkeypatch):
+    monkeypatch.setattr(large, "MOST_ROWS", 200)
+    truth = np.append(np.arange(2000) % 2, [2] * 4)
+    session = Session(np.random.default_rng(0).normal(size=(2004, 3)) + 10 * np.eye(3)[truth], random_state=0)
+    session.add({row: truth[row] for row in (0, 1, 2, 3, 2000, 2001)})
+    assert set(session.predictions[2000:]) == {2}
+    assert np.mean(session.predictions == session.model.transduction_) > 0.95

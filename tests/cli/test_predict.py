@@ -24,7 +24,7 @@ def test_new_rows_are_matched_by_column_name(run, pets):
 def test_texts_offline(run):
     pets = [f"my {pet} {does} today" for pet in ("cat purrs and", "dog barks and") for does in "abcdefghijkl"]
     pl.DataFrame({"text": pets, "kind": ["cat", *[None] * 22, "dog"]}).write_csv("t.csv")
-    run("label t.csv --target kind --text-model none --save m")
+    run("label t.csv --target kind --text-model none --method auto --save m")
     Path("new.csv").write_text('text\n"the dog barks, and barks"\nthat cat purrs\n')
     run("predict m new.csv")
     assert predicted() == ["dog", "cat"]

@@ -33,7 +33,7 @@ def first_of_each(truth, counts):
 
 def test_ridge_equals_its_closed_form(planted):
     problem = planted().problem
-    x, masks = problem.features.matrix, Masks.of(problem.evidence, 5, np.random.default_rng(0))
+    x, masks = problem.features.matrix, Masks.of(problem, 5, np.random.default_rng(0))
     known = x[:15] - x[:15].mean(axis=0)
     slopes = np.linalg.solve(
         known.T @ known + known.var(axis=0).sum() * np.eye(12), known.T @ problem.one_hot[:15]
@@ -47,7 +47,7 @@ def test_no_learner_sees_a_label_that_its_mask_hides(planted, monkeypatch):
         "fewlabel.methods.auto.mixing.fit_weights", lambda s, c, prior: np.append(prior, [0, 0, 0])
     )
     problem, rng = planted(labels=20).problem, np.random.default_rng(0)
-    views, masks = views_of(problem.dataset, 16), Masks.of(problem.evidence, 5, rng)
+    views, masks = views_of(problem.dataset, 16), Masks.of(problem, 5, rng)
     codes = np.where(masks.hidden_in == 1, (masks.codes + 1) % 3, masks.codes)
     swapped = replace(
         masks, codes=codes, shown=torch.tensor(one_hot(codes, 3).T) * masks.shown.sum(1, keepdim=True)

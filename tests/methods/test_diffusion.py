@@ -9,13 +9,21 @@ from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.incremental import Deflation, IncrementalDiffusion
 from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.base import Problem
 from fewlabel.methods.linear import MOST_FOR_DUAL, least_squares
+from fewlabel.views.dataset import Dataset
 
 
 def masks_of(labels, size):
     codes = np.full(size, -1)
     codes[list(labels)] = np.unique(list(labels.values()), return_inverse=True)[1]
-    return Masks.of(Evidence(codes, codes.max() + 1), 0, np.random.default_rng(0))
+    return Masks.of(
+        Problem(
+            Dataset(None, Graph.from_edges(np.empty((0, 2)), size), size), Evidence(codes, codes.max() + 1)
+        ),
+        0,
+        np.random.default_rng(0),
+    )
 
 
 def test_it_equals_poisson_learning_with_balanced_sources(planted):

@@ -95,3 +95,15 @@ def test_a_hashed_id_is_known_again_only_when_named():
     assert (rows[1:].to_list(), outside.to_list()) == (["7", "bob"], ["film"]) and "ann" not in rows[0]
     assert fitted_ids(kept, pl.Series(["007"]))[0][1] == "007"
     assert not np.array_equal(kept["id_hashes"][:1], hashed_ids(pl.Series(["ann"]), outside)["id_hashes"])
+
+
+def test_a_column_in_which_one_row_stands_out_leaves_no_trace(planted, tmp_path):
+    data = planted(size=60, gap=4)
+    table = pl.DataFrame(data.x).with_columns(
+        debt=pl.Series([73412.55] + [0.0] * 59), test=pl.Series(["300 hiv", "500 hiv"] + [None] * 58)
+    )
+    model = Classifier(column_types={"test": "number"}, random_state=0).fit(table, data.y)
+    assert b"hiv" not in saved(model, tmp_path)[0]
+    numbers = Classifier.load(tmp_path / "model").encoder_.fitted.numbers
+    assert numbers.centre[-2:].tolist() == [0, 0] and np.isinf(numbers.scale[-2:]).all()
+    assert model.score(table, data.truth) > 0.95

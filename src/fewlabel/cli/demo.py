@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from fewlabel.cli.label import label_file
-from fewlabel.cli.options import PATH, method_option
+from fewlabel.cli.options import method_option
 from fewlabel.cli.settings import Doubt, Settings, command_line
 from fewlabel.cli.terminal import say
 from fewlabel.data.files.sources import SourceFiles
@@ -14,10 +14,18 @@ LABELS_A_CLASS = 3
 
 
 @click.command()
-@click.option("--folder", type=PATH, default="fewlabel-demo", show_default=True, help="Where the files go.")
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="fewlabel-demo",
+    show_default=True,
+    help="Where the files go.",
+)
 @method_option
 def demo(folder: Path, method: str) -> None:
     """Label handwritten digits from three labels a class."""
+    folder.mkdir(parents=True, exist_ok=True)
+
     import numpy as np
     import polars as pl
     from sklearn.datasets import load_digits
@@ -36,7 +44,6 @@ def demo(folder: Path, method: str) -> None:
         digit=pl.Series(truth).scatter(hidden, None)
     )
     path, guard = folder / "digits.csv", EditGuard()
-    folder.mkdir(parents=True, exist_ok=True)
     write_table(table, path, Dialect(), guard=guard)
     say(describe_moved(guard, path))
 

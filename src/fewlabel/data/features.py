@@ -25,6 +25,7 @@ class Block:
     `embedding` are the outputs of a pretrained model, and `pixels` are rows x channels x height x width.
     `name` says in plain words what the block holds, and `columns` names each feature.
     `missing` marks the rows with no cell at all; where it is None, those are the rows of zeros.
+    `rare` are the columns that too few rows have, and that a model is blind to.
     """
 
     kind: Kind
@@ -32,11 +33,19 @@ class Block:
     values: Matrix
     columns: tuple[str, ...] = ()
     missing: np.ndarray | None = None
+    rare: tuple[int, ...] = ()
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Block":
         return replace(
             self, values=self.values[rows], missing=None if self.missing is None else self.missing[rows]
         )
+
+    def without_rare(self) -> "Block":
+        if not self.rare:
+            return self
+        kept = ~np.isin(np.arange(self.values.shape[1]), self.rare)
+        values = self.values * kept
+        return replace(self, values=values if isinstance(values, np.ndarray) else values.tocsr(), rare=())
 
     @property
     def blank(self) -> np.ndarray:

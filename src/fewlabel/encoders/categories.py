@@ -38,9 +38,11 @@ class CategoryEncoder:
             columns += [feature_name(name, category or "") for category in known]
         cells = np.concatenate(rows), np.concatenate(places)
         values = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), (len(frame), len(columns)))
+        names = self.rare_features
+        rare = tuple(place for place, name in enumerate(columns) if name in names)
         if len(columns) > MAX_DENSE_WIDTH:
-            return [Block("sparse", "categories", values, tuple(columns))]
-        return [Block("numbers", "categories", values.toarray(), tuple(columns))]
+            return [Block("sparse", "categories", values, tuple(columns), rare=rare)]
+        return [Block("numbers", "categories", values.toarray(), tuple(columns), rare=rare)]
 
     def unseen(self, frame: pl.DataFrame) -> list[Oddity]:
         found = []
@@ -49,6 +51,10 @@ class CategoryEncoder:
             if len(new := without_missing(cells.filter(_places(cells, known).is_null())).drop_nulls()):
                 found.append(Oddity(name, "rare or not seen in the fit", len(new), new[0]))
         return found
+
+    @property
+    def rare_features(self) -> set[str | None]:
+        return {feature_name(name, value) for name, rare in self.rare.items() for value in rare}
 
     def without_rare(self) -> Self:
         rare = {name: set(own) for name, own in self.rare.items()}

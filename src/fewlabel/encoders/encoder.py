@@ -53,7 +53,7 @@ class Encoder:
     def without_rare(self) -> "Encoder":
         """Blind to the words and categories that too few rows have, which a model must not hold."""
         if not isinstance(self.fitted, TableEncoder):
-            return self
+            return replace(self, fitted=self.fitted and self.fitted.without_rare())
         table = self.fitted.without_rare()
         return replace(self, readings=table.readings, fitted=table)
 

@@ -1,7 +1,7 @@
 """Numeric columns: standardised, or kept sparse where they are mostly zero."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -13,21 +13,33 @@ from fewlabel.errors import InputError
 
 # Small enough that the float64 working copies stay in the processor's cache.
 CHUNK_CELLS = 1 << 16
+# In fewer rows, every column would be one in which few stand out.
+TOY_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class NumberScaler:
-    """Maps the `kept` columns to (x - centre) / scale, and missing values to zero."""
+    """Maps the `kept` columns to (x - centre) / scale, and missing values to zero.
+
+    `rare` are the places of those in which only a row or two stand out, as their mean and scale would show.
+    """
 
     names: tuple[str, ...]
     kept: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
     mostly_zero: bool
+    rare: tuple[int, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.names[i] for i in self.kept)
+
+    def without_rare(self) -> "NumberScaler":
+        rare = np.isin(np.arange(len(self.kept)), self.rare)
+        return replace(
+            self, centre=np.where(rare, 0, self.centre), scale=np.where(rare, np.inf, self.scale), rare=()
+        )
 
     def encode(self, values: np.ndarray, names: tuple[str, ...]) -> Block:
         """`values` holds the kept columns, alone or among the others."""
@@ -42,8 +54,8 @@ class NumberScaler:
                 chunk[np.isnan(chunk)] = 0
             np.divide(chunk, self.scale, out=encoded[rows], casting="same_kind")
         if self.mostly_zero:
-            return Block("sparse", "columns", sparse.csr_array(encoded), self.columns, missing)
-        return Block("numbers", "columns", encoded, self.columns, missing)
+            return Block("sparse", "columns", sparse.csr_array(encoded), self.columns, missing, self.rare)
+        return Block("numbers", "columns", encoded, self.columns, missing, self.rare)
 
 
 def fit_numbers(
@@ -63,18 +75,21 @@ def fit_numbers(
 
     count, non_zero, total, squares = _sums(values, low)[:, kept]
     if non_zero.sum() < SPARSE_DENSITY * count.sum():
-        largest = _nearest_power_of_two(np.maximum(high, -low)[kept])
-        return NumberScaler(names, kept, np.zeros(len(kept)), largest, True), reasons
+        # The largest value itself may be one row's.
+        largest = np.exp2(np.log2(np.maximum(high, -low)[kept]).round())
+        rare = tuple(np.flatnonzero((non_zero < LEAST_ROWS) & (len(values) >= TOY_ROWS)).tolist())
+        return NumberScaler(names, kept, np.zeros(len(kept)), largest, True, rare), reasons
     mean = total / count
-    centre, scale, few = low[kept] + mean, np.sqrt(squares / count - mean**2), count < LEAST_ROWS
-    scale[few] = _nearest_power_of_two(scale[few])
-    centre[few] = (centre[few] / scale[few]).round() * scale[few]
-    return NumberScaler(names, kept, centre, scale, False), reasons
+    variance = squares / count - mean**2
+    # Only a column with little variance for its range can have so few rows stand out.
+    spiky = np.flatnonzero(variance * count <= LEAST_ROWS * np.square(high - low)[kept])
+    rare = tuple(place for place in spiky.tolist() if _few_stand_out(values[:, kept[place]]))
+    return NumberScaler(names, kept, low[kept] + mean, np.sqrt(variance), False, rare), reasons
 
 
-def _nearest_power_of_two(sizes: np.ndarray) -> np.ndarray:
-    """For a scale that would otherwise give away the values of one or two rows."""
-    return np.exp2(np.log2(sizes).round())
+def _few_stand_out(column: np.ndarray) -> bool:
+    present = column[~np.isnan(column)]
+    return len(column) >= TOY_ROWS and int((present != np.median(present)).sum()) < LEAST_ROWS
 
 
 def _sums(values: np.ndarray, origin: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from fewlabel.data.defaults import (
     DEFAULT_TEXT_MODEL,
     NUMBER_TYPES,
 )
-from fewlabel.data.features import Block, Features, feature_name
+from fewlabel.data.features import Block, Features
 from fewlabel.encoders.categories import CategoryEncoder, fit_categories
 from fewlabel.encoders.images import ImageEncoder, fit_images
 from fewlabel.encoders.numbers import NumberScaler, fit_numbers
@@ -54,7 +54,11 @@ class TableEncoder:
         found = find_columns([reading.name for reading in used], frame.columns, "the new rows")
         frame = pl.DataFrame([frame[own].alias(r.name) for r, own in zip(used, found, strict=True)])
         sizes = dict(
-            zip(self.numbers.columns, np.hypot(self.numbers.centre, self.numbers.scale), strict=True)
+            zip(
+                self.numbers.columns,
+                np.nan_to_num(np.hypot(self.numbers.centre, self.numbers.scale), posinf=0),
+                strict=True,
+            )
         )
         frame, oddities = reread_columns(frame, used, sizes)
         oddities += [
@@ -69,13 +73,18 @@ class TableEncoder:
             for own in self.parts
         )
         # A note may quote a cell.
-        return TableEncoder(tuple(replace(own, note="") for own in self.readings), self.numbers, tuple(parts))
+        return TableEncoder(
+            tuple(replace(own, note="") for own in self.readings), self.numbers.without_rare(), tuple(parts)
+        )
 
     @property
     def rare_features(self) -> set[str | None]:
-        words = {own.terms[i] for own in self.parts if isinstance(own, TextEncoder) for i in own.rare}
-        columns = (own.rare.items() for own in self.parts if isinstance(own, CategoryEncoder))
-        return words | {feature_name(name, value) for own in columns for name, rare in own for value in rare}
+        return {
+            name
+            for own in self.parts
+            if isinstance(own, CategoryEncoder | TextEncoder)
+            for name in own.rare_features
+        }
 
     def encode_parsed(
         self, frame: pl.DataFrame, values: np.ndarray, names: tuple[str, ...], device: str

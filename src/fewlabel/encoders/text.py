@@ -37,8 +37,14 @@ class TextEncoder:
             blocks.append(Block("embedding", f"text meaning{self.suffix}", meaning))
         if self.terms:
             names = tuple(term or "" for term in self.terms)
-            blocks.append(Block("sparse", f"words{self.suffix}", self._weighted_terms(texts), names))
+            blocks.append(
+                Block("sparse", f"words{self.suffix}", self._weighted_terms(texts), names, rare=self.rare)
+            )
         return blocks
+
+    @property
+    def rare_features(self) -> set[str | None]:
+        return {self.terms[place] for place in self.rare}
 
     def without_rare(self) -> Self:
         rare = set(self.rare)

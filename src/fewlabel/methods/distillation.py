@@ -9,6 +9,7 @@ from scipy import sparse
 from fewlabel.data.features import LEAST_ROWS, Features, Matrix, zero_rows
 from fewlabel.graph import Graph
 from fewlabel.graph.centres import group_means, k_means_groups
+from fewlabel.graph.neighbours import nearest
 from fewlabel.graph.ragged import places_by_key
 from fewlabel.methods.linear import discriminants, fit_weights, least_squares
 from fewlabel.model.heads import LinkVote, SpaceStudent, Students, log_votes
@@ -17,7 +18,7 @@ from fewlabel.model.vote import Vote
 from fewlabel.runtime.devices import one_blas_thread
 
 SAMPLE, ROWS_OF_EACH_CLASS = 30_000, 30
-MOST_CENTRES, ROWS_A_CENTRE, VOTERS = 3000, 5, 4
+LEAST_FOR_CENTRES, MOST_CENTRES, ROWS_A_CENTRE, VOTERS = 15, 3000, 5, 4
 # Among more classes, one masks another in a regression, and a centre keeps only its likeliest.
 MANY_CLASSES, LEAST_CHANCE = 200, 0.01
 # With one draw for each of a few rows, luck would set the weights.
@@ -33,7 +34,8 @@ def distilled(
     rng = np.random.default_rng(0)
     rows = _sample(probabilities.argmax(axis=1), rng)
     rows = rows[~zero_rows(probabilities)[rows]]
-    beliefs, sample = probabilities[rows].astype(np.float32, copy=False), features[rows]
+    beliefs = probabilities[rows].astype(np.float32, copy=False)
+    sample = Features(tuple(block[rows].without_rare() for block in features.blocks))
     # Each class keeps enough rows for a centre.
     spare = np.flatnonzero(places_by_key(beliefs.argmax(axis=1)) >= LEAST_ROWS)
     tested = spare[: min(len(rows) // 4, MOST_TESTED, MOST_TESTED_SCORES // beliefs.shape[1])]
@@ -83,24 +85,28 @@ def _linear(points: Matrix, probabilities: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _vote(points: np.ndarray, probabilities: np.ndarray, rng: np.random.Generator) -> Vote:
-    """Microaggregation: each centre is the mean of several rows of one class."""
+    """Microaggregation: each centre is the mean of several rows of one class.
+
+    A class with too few rows gets the mean of the rows nearest to it.
+    """
     codes, size = probabilities.argmax(axis=1), max(ROWS_A_CENTRE, len(points) / MOST_CENTRES)
-    groups, count = np.full(len(points), -1), 0
-    for code in np.flatnonzero(np.bincount(codes) >= LEAST_ROWS):
+    if len(points) < LEAST_FOR_CENTRES:
+        return Vote(np.zeros_like(points[:1]), np.zeros_like(probabilities[:1]), 1)  # It has no say.
+    groups, count = np.empty(len(points), np.int64), 0
+    for code in np.unique(codes):
         members = rng.permutation(np.flatnonzero(codes == code))
         groups[members] = count + k_means_groups(
             points[members], int(np.ceil(len(members) / size)), LEAST_ROWS
         )
         count = groups[members].max() + 1
-    if not count:  # A single centre that has no say.
-        return Vote(np.zeros_like(points[:1]), np.zeros_like(probabilities[:1]), 1)
-    kept = groups >= 0
-    centres = group_means(points[kept], groups[kept], count)[0]
+    centres, sizes = group_means(points, groups, count)
+    if (small := sizes < LEAST_ROWS).any():
+        centres[small] = points[nearest(centres[small], points, LEAST_ROWS).positions].mean(axis=1)
     if probabilities.shape[1] <= MANY_CLASSES:
-        return Vote(centres, group_means(probabilities[kept], groups[kept], count)[0], VOTERS)
+        return Vote(centres, group_means(probabilities, groups, count)[0], VOTERS)
     cells = np.nonzero(probabilities > LEAST_CHANCE)
-    likeliest = sparse.csr_array((probabilities[cells], cells), probabilities.shape)[kept]
-    return Vote(centres, sparse.csr_array(group_means(likeliest, groups[kept], count)[0]), VOTERS)
+    likeliest = sparse.csr_array((probabilities[cells], cells), probabilities.shape)
+    return Vote(centres, sparse.csr_array(group_means(likeliest, groups, count)[0]), VOTERS)
 
 
 def _weights(scores: list[np.ndarray], codes: np.ndarray) -> np.ndarray:

@@ -48,5 +48,7 @@ class Poisson:
 
 def _fit(problem: Problem, rule: Rule, neighbours: int) -> Fit:
     probabilities = propagate(problem.links(neighbours), problem.one_hot, rule, problem.device)
-    predictor = NeighbourVote.fit(probabilities, problem.features, Euclidean(), problem.device, problem.graph)
+    predictor = NeighbourVote.fit(
+        problem.evidence.clamp(probabilities), problem.features, Euclidean(), problem.device, problem.graph
+    )
     return Fit(predictor.probabilities, predictor)

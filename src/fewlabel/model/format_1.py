@@ -132,11 +132,15 @@ def _students(
 def _space_student(
     space: Space, slopes: np.ndarray, intercepts: np.ndarray, points: np.ndarray, probabilities: np.ndarray
 ) -> SpaceStudent:
-    return SpaceStudent(space, slopes, intercepts, Vote(points, probabilities, VOTERS))
+    return SpaceStudent(space, slopes, intercepts, Vote(points, probabilities, VOTERS, probes=4))
 
 
 def _neighbour_vote(probabilities: np.ndarray, points: Matrix | None, metric: Metric) -> Predictor:
-    return LinkVote(probabilities) if points is None else RowVote(metric, Vote(points, probabilities, VOTERS))
+    return (
+        LinkVote(probabilities)
+        if points is None
+        else RowVote(metric, Vote(points, probabilities, VOTERS, probes=12))
+    )
 
 
 def _network(fitted: Matrix | None, graph: Graph | None, **fields: Any) -> Predictor:

@@ -70,7 +70,7 @@ class SpaceStudent:
                 self.vote(self.space.compact(wide), device)
             )
 
-        parts = slices(len(features), THREAD_ROWS if self.vote.scans else len(features))
+        parts = slices(len(features), len(features) if self.vote.probes else THREAD_ROWS)
         return [np.concatenate(own) for own in zip(*in_threads(of_rows, parts), strict=True)]
 
 

@@ -15,25 +15,24 @@ from fewlabel.runtime.tasks import slices
 if TYPE_CHECKING:
     from fewlabel.graph.neighbours import Search
 
-# Up to this many dense points, a plain scan is done before PyTorch would have loaded.
-MOST_SCANNED = 12_000
 BLOCK_ENTRIES = 2**18
 
 
 @dataclass(frozen=True, eq=False)
 class Vote:
-    """The mean `probabilities` of the `voters` nearest `points`, the closer weighing more."""
+    """The mean `probabilities` of the `voters` nearest `points`, the closer weighing more.
+
+    A few thousand centres are scanned before PyTorch would have loaded. Format 1's rows go through the
+    neighbour search, with its `probes`, which also breaks ties as it did then.
+    """
 
     points: Matrix
     probabilities: Matrix
     voters: int
-
-    @property
-    def scans(self) -> bool:
-        return isinstance(self.points, np.ndarray) and len(self.points) <= MOST_SCANNED
+    probes: int = 0
 
     def __call__(self, queries: Matrix, device: str) -> np.ndarray:
-        if not self.scans:
+        if self.probes:
             return dense(
                 self._search.nearest(queries, self.voters, choose_device(device)).mean(self.probabilities)
             )
@@ -62,7 +61,7 @@ class Vote:
     def _search(self) -> "Search":
         from fewlabel.graph.neighbours import Search
 
-        return Search(self.points)
+        return Search(self.points, self.probes)
 
 
 def _largest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

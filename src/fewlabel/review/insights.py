@@ -51,7 +51,7 @@ class Insights:
     def batch(self, count: int, skip: Sequence[int] = ()) -> Batch:
         """The next rows to label. Those in `skip` are passed over while any other is left."""
         rng = np.random.default_rng([self.seed, len(self.problem.labelled)])
-        return next_batch(self.points, self.problem.labelled, self.probabilities, count, rng, skip)
+        return next_batch(self.points, self.problem, self.probabilities, count, rng, skip)
 
     def evaluate(
         self, against: tuple[str | Method, ...] = (), folds: int = 5, groups: Any = None, truth: Any = None
@@ -139,7 +139,7 @@ class Insights:
 def first_batch(problem: Problem, method: Method, count: int, seed: int, skip: Sequence[int] = ()) -> Batch:
     """Rows to label before there is a model: the centres of the largest clusters."""
     points, rng = views_for(problem, method).points[: problem.size], np.random.default_rng(seed)
-    return next_batch(points, problem.labelled, np.ones((problem.size, 1)), count, rng, skip)
+    return next_batch(points, problem, np.ones((problem.size, 1)), count, rng, skip)
 
 
 def views_for(problem: Problem, method: Method) -> Views | Overview:

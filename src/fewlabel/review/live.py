@@ -9,7 +9,7 @@ from fewlabel.graph.neighbours import nearest
 from fewlabel.methods.auto import Auto, large
 from fewlabel.methods.auto.quick import QuickAuto
 from fewlabel.methods.base import Method, Problem
-from fewlabel.review.suggestions import RANDOM_SHARE, Batch, Cover, doubts
+from fewlabel.review.suggestions import RANDOM_SHARE, Batch, Cover, doubts, open_rows
 from fewlabel.runtime.devices import one_blas_thread
 from fewlabel.views.dataset import Dataset
 from fewlabel.views.overview import overview
@@ -20,39 +20,51 @@ VOTERS, POOL = 5, 1500
 class LiveBeliefs:
     """Of a large data set, only a sample is updated. Each other row takes the vote of the nearest in it."""
 
-    @one_blas_thread()
     def __init__(self, dataset: Dataset, method: Method, seed: int) -> None:
-        self.size, whole = dataset.size, dataset.all_nodes
-        self.nodes, self.studied, self.voters = whole.size, np.arange(whole.size), None
-        bare = Problem(whole, Evidence(np.full(whole.size, -1), 0))
-        if large.is_large(bare):
-            self.studied, all_rows = large.sample_rows(bare), overview(whole)
-            self.voters = nearest(all_rows.points, all_rows.points[self.studied], VOTERS, whole.device)
-            whole = (whole if whole.graph is None else all_rows.links_as_features).among(self.studied)
-        self.quick = QuickAuto(whole, (method if isinstance(method, Auto) else Auto()).plan, seed)
-        rng = np.random.default_rng(seed)
-        self.draws = rng.permutation(self.size)
-        self.candidates = rng.permutation(np.flatnonzero(self.studied < self.size))
-        self.cover: Cover | None = None
-        self.covered = np.empty(0, np.int64)
+        self.plan, self.seed = (method if isinstance(method, Auto) else Auto()).plan, seed
+        self.problem = Problem(dataset, Evidence(np.full(dataset.size, -1), 0))
+        self._study()
 
     def set(self, evidence: Evidence) -> None:
-        self.evidence, self.sampled = evidence, evidence.grown(self.nodes)
+        self.problem = Problem(self.problem.dataset, evidence)
+        # A stand-in will do for a label outside the sample, unless its class has more there than inside.
+        sides = np.where(np.isin(evidence.labelled, self.studied), 1, -1)
+        if (
+            self.voters is not None
+            and (np.bincount(evidence.codes, sides) < 0).any()
+            and len(sides) < len(self.studied) / 2
+        ):
+            self._study()
+        self.sampled = self.problem.all_nodes.evidence
         if self.voters is not None:
             self.sampled = self.sampled.moved(self.voters.positions, len(self.studied))
         self.beliefs = self._updated()
 
+    @one_blas_thread()
+    def _study(self) -> None:
+        problem, rng = self.problem.all_nodes, np.random.default_rng(self.seed)
+        dataset, self.studied, self.voters = problem.dataset, np.arange(problem.size), None
+        if large.is_large(Problem(dataset, Evidence(np.full(problem.size, -1), 0))):
+            self.studied, every = large.sample_rows(problem), overview(dataset)
+            self.voters = nearest(every.points, every.points[self.studied], VOTERS, dataset.device)
+            dataset = (dataset if dataset.graph is None else every.links_as_features).among(self.studied)
+        self.quick = QuickAuto(dataset, self.plan, self.seed)
+        inside = self.studied < self.problem.size
+        others = np.setdiff1d(np.arange(self.problem.size), self.studied, assume_unique=True)
+        self.draws = np.concatenate([rng.permutation(self.studied[inside]), rng.permutation(others)])
+        self.candidates = rng.permutation(np.flatnonzero(inside))
+        self.cover: Cover | None = None
+        self.covered = np.empty(0, np.int64)
+
     @property
     def probabilities(self) -> np.ndarray:
         beliefs = self.beliefs if self.voters is None else self.voters.mean(self.beliefs)
-        return self.evidence.clamp(beliefs[: self.size].copy())
+        return self.problem.evidence.clamp(beliefs[: self.problem.size].copy())
 
     def batch(self, count: int, skip: Sequence[int]) -> Batch:
         """Every fourth label is of a random row, however few are asked for at a time."""
-        free = self.evidence.labels < 0
-        if (fresh := free & ~np.isin(np.arange(self.size), skip)).any():
-            free = fresh
-        count, before = min(count, int(free.sum())), len(self.evidence.labelled)
+        free = open_rows(self.problem, count, skip)
+        count, before = min(count, int(free.sum())), len(self.problem.evidence.labelled)
         draws = self.draws[free[self.draws]]
         drawn = draws[: int(RANDOM_SHARE * (before + count)) - int(RANDOM_SHARE * before)]
         free[drawn] = False
@@ -62,10 +74,10 @@ class LiveBeliefs:
         return Batch(np.concatenate([chosen, drawn, rest])[:count], np.arange(count) >= len(chosen))
 
     def _picks(self, count: int, free: np.ndarray) -> np.ndarray:
-        free = np.append(free, np.zeros(self.nodes - self.size, bool))[self.studied]
+        free = np.append(free, np.zeros(self.problem.dataset.outside_nodes, bool))[self.studied]
         cover = self._cover(self.candidates[free[self.candidates]][: max(POOL, 2 * count)], free)
-        open_rows = free[cover.pool]
-        picks = cover.picks(doubts(self.beliefs[cover.pool]), min(count, int(open_rows.sum())), ~open_rows)
+        unasked = free[cover.pool]
+        picks = cover.picks(doubts(self.beliefs[cover.pool]), min(count, int(unasked.sum())), ~unasked)
         return self.studied[picks]
 
     def _cover(self, pool: np.ndarray, free: np.ndarray) -> Cover:
@@ -83,6 +95,6 @@ class LiveBeliefs:
         return cover
 
     def _updated(self) -> np.ndarray:
-        if self.evidence.classes < 2:
-            return np.ones((len(self.studied), self.evidence.classes), np.float32)
+        if self.problem.evidence.classes < 2:
+            return np.ones((len(self.studied), self.problem.evidence.classes), np.float32)
         return self.quick.probabilities(self.sampled)

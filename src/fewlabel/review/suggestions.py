@@ -1,12 +1,13 @@
 """Which rows to label next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from fewlabel.graph.neighbours import nearest
+from fewlabel.methods.base import Problem
 
 RANDOM_SHARE = 0.25
 POOL = 3000
@@ -23,16 +24,15 @@ class Batch:
 
 def next_batch(
     points: np.ndarray,
-    labelled: np.ndarray,
+    problem: Problem,
     probabilities: np.ndarray,
     count: int,
     rng: np.random.Generator,
     skip: Sequence[int] = (),
 ) -> Batch:
     """Random rows first, so that they are a fair sample; then rows that stand for many doubtful others."""
-    unlabelled = np.setdiff1d(np.arange(len(points)), labelled)
-    fresh = unlabelled[~np.isin(unlabelled, skip)]
-    unlabelled = rng.permutation(fresh if len(fresh) else unlabelled)
+    labelled = problem.labelled
+    unlabelled = rng.permutation(np.flatnonzero(open_rows(problem, count, skip)))
     count = min(count, len(unlabelled))
     drawn, rest = np.split(unlabelled, [round(RANDOM_SHARE * count)])
     pool = rest[: max(POOL, 2 * count)]
@@ -40,6 +40,19 @@ def next_batch(
         doubts(probabilities[pool]), count - len(drawn)
     )
     return Batch(np.concatenate([chosen, drawn]), np.arange(count) >= len(chosen))
+
+
+def open_rows(problem: Problem, count: int, skip: Iterable[int]) -> np.ndarray:
+    """A mask of the unlabelled rows: without those in `skip` while any other is left, and without the blank
+    ones while `count` others are."""
+    free = problem.labels < 0
+    for passed_over, least in (list(skip), 1), (problem.dataset.blank, count):
+        if (
+            len(passed_over)
+            and (fresh := free & ~np.isin(np.arange(problem.size), passed_over)).sum() >= least
+        ):
+            free = fresh
+    return free
 
 
 def doubts(probabilities: np.ndarray) -> np.ndarray:

@@ -64,6 +64,12 @@ class Dataset:
     def outside_nodes(self) -> int:
         return 0 if self.graph is None else self.graph.size - self.size
 
+    @cached_property
+    def blank(self) -> np.ndarray:
+        """The rows with no cell and no link. Their labels say nothing of how well others are labelled."""
+        blank = np.ones(self.size, bool) if self.features is None else self.features.blank
+        return np.flatnonzero(blank if self.graph is None else blank & (self.graph.degrees[: self.size] == 0))
+
     @property
     def all_nodes(self) -> "Dataset":
         """With a row for each outside node too."""

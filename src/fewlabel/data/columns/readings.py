@@ -11,9 +11,10 @@ from fewlabel.data.columns.dates import are_day_numbers, century_pivot, is_day_f
 from fewlabel.data.columns.guess import guess_type
 from fewlabel.data.columns.numbers import Numbers, parse_numbers, shows_decimal_comma
 from fewlabel.data.columns.times import parse_hours
+from fewlabel.data.columns.units import is_unit
 from fewlabel.data.columns.urls import url_words
 from fewlabel.data.defaults import CLOCK_TYPES, DATE_TYPES, NUMBER_TYPES
-from fewlabel.data.features import Oddity
+from fewlabel.data.features import LEAST_ROWS, Oddity
 from fewlabel.errors import InputError
 
 
@@ -122,4 +123,10 @@ def _read_numbers(cells: pl.Series, kind: str) -> tuple[pl.Series, Reading]:
     note = odd.in_words if odd else ""
     if not (parsed.decimal_comma or odd) and cells.dtype == pl.String and cells.str.contains(r"\d,\d").any():
         note = "commas separate thousands"
-    return parsed.values, Reading(cells.name, NUMBER_TYPES[parsed.decimal_comma], note, parsed.unit)
+    # Most cells have the unit, but among a few it may be any word, which a model must not hold.
+    unit = (
+        parsed.unit
+        if parsed.values.count() >= 2 * LEAST_ROWS or not parsed.unit or is_unit(parsed.unit)
+        else None
+    )
+    return parsed.values, Reading(cells.name, NUMBER_TYPES[parsed.decimal_comma], note, unit)

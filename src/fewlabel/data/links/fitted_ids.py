@@ -1,7 +1,6 @@
 """The ids of fitted nodes. A model keeps their salted hashes, and knows an id only when a file names it."""
 
 import hashlib
-import secrets
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +14,8 @@ _UNNAMED = "\x1e"
 
 
 def hashed_ids(ids: pl.Series, outside: pl.Series) -> dict[str, Any]:
-    salt, plain = secrets.token_bytes(16), unpadded(ids)
+    # The salt comes from all the ids, so that the same command gives the same bytes.
+    salt, plain = hashlib.blake2b(ids.str.join("\0")[0].encode(), digest_size=16).digest(), unpadded(ids)
     ids = plain if plain.is_unique().all() else ids
     return {"salt": salt, "id_hashes": _hashes(ids, salt), "outside_hashes": _hashes(outside, salt)}
 

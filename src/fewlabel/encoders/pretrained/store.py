@@ -42,6 +42,8 @@ def model_identity(model: str) -> str:
     """A hub model is known by its name; a folder also by its files, which the user may retrain."""
     folder = Path(model)
     if not folder.is_dir():
+        if folder.is_absolute() or model.startswith((".", "~")):
+            raise InputError(f"Cannot load the model {model!r}: there is no such folder.")
         return model
     files = sorted(path for path in folder.resolve().rglob("*") if path.is_file())
     return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])

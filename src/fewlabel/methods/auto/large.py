@@ -91,7 +91,7 @@ def _predict(head: Predictor, features: Features, device: str, rows: np.ndarray)
 
 
 def with_spread_labels(fit: Fit, problem: Problem, seed: int) -> Fit:
-    links, masks = overview(problem.dataset).links, Masks.of(problem.evidence, 3, np.random.default_rng(seed))
+    links, masks = overview(problem.dataset).links, Masks.of(problem, 3, np.random.default_rng(seed))
     assert links is not None and fit.held_out is not None
     task = partial(_spread, links.given, masks, link_keep(problem.features is not None), problem.device)
     spread, *folds = run_each(task, range(masks.count), "Spreading the labels", problem)

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabel.evidence.evidence import Evidence, one_hot
+from fewlabel.evidence.evidence import one_hot
 from fewlabel.evidence.folds import hidden_folds
+from fewlabel.methods.base import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,7 @@ class Masks:
     """Mask 0 shows every label, and mask f hides fold f. Scores are masks x classes x rows throughout.
 
     `hidden_in` is each labelled row's fold; it is 0 for a class's only label, which is never hidden.
-    `fair` marks the labels that were not picked for being hard: only they can calibrate.
+    `fair` marks the labels that are neither picked for being hard nor of a blank row: only they calibrate.
     """
 
     rows: np.ndarray
@@ -26,12 +27,14 @@ class Masks:
     size: int
 
     @classmethod
-    def of(cls, evidence: Evidence, folds: int, rng: np.random.Generator) -> "Masks":
+    def of(cls, problem: Problem, folds: int, rng: np.random.Generator) -> "Masks":
+        evidence = problem.evidence
         rows, codes = evidence.labelled, evidence.codes
         hidden_in = hidden_folds(codes, folds, rng)
         shown = np.repeat(one_hot(codes, evidence.classes).T[None], hidden_in.max() + 1, axis=0)
         shown[hidden_in[hidden_in > 0], :, np.flatnonzero(hidden_in)] = 0
-        return cls(rows, codes, hidden_in, evidence.fair, torch.tensor(shown), len(evidence.labels))
+        fair = evidence.fair & ~np.isin(rows, problem.dataset.blank)
+        return cls(rows, codes, hidden_in, fair, torch.tensor(shown), len(evidence.labels))
 
     @property
     def count(self) -> int:

@@ -97,7 +97,7 @@ def _rounds(
     problem: Problem, views: Views, plan: Plan, rng: np.random.Generator, seed: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray, Counter[str]]]:
     """After each stage: all rows' probabilities, the labelled ones' when hidden, and each source's weight."""
-    masks = Masks.of(problem.evidence, plan.folds, rng)
+    masks = Masks.of(problem, plan.folds, rng)
     members = panel(problem.dataset, views, masks, plan, seed)
     for mixed in stages(problem, views, members, masks, plan):
         logits = calibrated(mixed.logits, views, masks, problem.evidence, plan)

@@ -25,10 +25,11 @@ class Opinion:
 
 @dataclass(frozen=True, eq=False)
 class Mix:
-    """Log-likelihoods, masks x classes x rows; and mask 0's weight for each opinion."""
+    """Log-likelihoods, masks x classes x rows; and mask 0's weights by opinion and biases by class."""
 
     logits: Tensor
     weights: dict[str, float]
+    biases: np.ndarray
 
 
 def mix(opinions: list[Opinion], masks: Masks) -> Mix:
@@ -49,4 +50,4 @@ def mix(opinions: list[Opinion], masks: Masks) -> Mix:
         logits[mask] += torch.tensor(biases[:, None])
         for opinion, weight in zip(opinions, weights, strict=True):
             logits[mask].add_(opinion.scores[mask], alpha=weight)
-    return Mix(logits, {own.name: weight for own, weight in zip(opinions, weights, strict=True)})
+    return Mix(logits, {own.name: weight for own, weight in zip(opinions, weights, strict=True)}, biases)

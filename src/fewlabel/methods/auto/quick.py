@@ -24,8 +24,8 @@ from fewlabel.runtime.devices import has_native_bfloat16, one_blas_thread
 from fewlabel.views.dataset import Dataset
 from fewlabel.views.views import views_of
 
-# The weights are fitted again when the labels have grown or shrunk by this factor.
-GROWTH = 2
+# The weights are fitted again when the labels, or those that can be scored, change by these factors.
+GROWTH, SCORED_GROWTH = 2, 1.3
 # How much of its last opinion co-training starts from. All of it would be slow to heed a new label.
 MEMORY = 0.5
 # A learner with less than this share of the weight is not worth its time.
@@ -43,7 +43,7 @@ class QuickAuto:
         )
         self.deflated = {graph: Deflation(graph) for graph in graphs}
         self.weighted: list[tuple[Member, float]] = []
-        self.weighed_at = 0
+        self.weighed_at, self.biases = np.ones(2), torch.zeros(0, 1)
         self.last: tuple[Evidence, Tensor] | None = None
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
@@ -51,10 +51,14 @@ class QuickAuto:
         problem, rng = Problem(self.dataset, evidence), np.random.default_rng(self.seed)
         if needs_shortlists(problem):
             return fit_shortlists(evidence, self.views, replace(self.plan, folds=0, rounds=1), rng)[0]
-        if not self.weighed_at / GROWTH < len(evidence.labelled) < self.weighed_at * GROWTH:
+        counts = np.array([len(evidence.labelled), evidence.scored.sum() + 1])
+        if (np.maximum(counts / self.weighed_at, self.weighed_at / counts) >= (GROWTH, SCORED_GROWTH)).any():
             self._weigh(problem, rng)
-        masks, taught = Masks.of(evidence, 0, rng), self._last_opinion(evidence)
+            self.weighed_at = counts
+        masks, taught = Masks.of(problem, 0, rng), self._last_opinion(evidence)
         anchor = self._summed(masks, False, masks)
+        if len(self.biases) == evidence.classes:
+            anchor += self.biases
         logits = anchor if taught is None else torch.add(anchor, taught, alpha=MEMORY)
         for _ in range(self.plan.rounds if taught is None else min(self.plan.rounds, 1)):
             taught = self._summed(masks, True, sharpened(logits, masks), masks)
@@ -73,7 +77,7 @@ class QuickAuto:
 
     @one_blas_thread()
     def _weigh(self, problem: Problem, rng: np.random.Generator) -> None:
-        masks = Masks.of(problem.evidence, self.plan.folds, rng)
+        masks = Masks.of(problem, self.plan.folds, rng)
         members = panel(self.dataset, self.views, masks, self.plan, self.seed)
         *_, mixed = stages(problem, self.views, members, masks, self.plan)
         least = NEGLIGIBLE * sum(mixed.weights.values())
@@ -81,7 +85,7 @@ class QuickAuto:
         self.weighted = [
             (replace(own, learn=self._quicker(own.learn)), mixed.weights[own.name]) for own in heeded
         ]
-        self.weighed_at, self.last = len(masks.rows), None
+        self.biases, self.last = torch.tensor(mixed.biases[:, None], dtype=torch.float32), None
 
     def _quicker(self, learn: Callable[..., Tensor]) -> Callable[..., Tensor]:
         """A linear learner's time is that of reading its points, which half precision halves."""

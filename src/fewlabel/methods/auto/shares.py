@@ -25,7 +25,7 @@ def log_shares(logits: Tensor, masks: Masks, known: np.ndarray | None) -> Tensor
     if known is None:
         for _ in range(10):
             weights = shares(weights) + 0.3 * among_labels
-        belief = (masks.per_class + 1) / (masks.per_class + 3)
+        belief = belief_in_sizes(masks.per_class)
         goal = shares(weights) ** belief * among_labels ** (1 - belief)
     else:
         goal = torch.tensor(known, dtype=torch.float32)[:, None]
@@ -33,3 +33,7 @@ def log_shares(logits: Tensor, masks: Masks, known: np.ndarray | None) -> Tensor
         weights = weights * goal / shares(weights)
         weights = (weights / weights.sum(dim=1, keepdim=True)).clamp_min(1e-12)
     return weights.log()
+
+
+def belief_in_sizes(labels_a_class: float) -> float:
+    return (labels_a_class + 1) / (labels_a_class + 3)

@@ -15,6 +15,7 @@ from fewlabel.evidence.folds import hidden_folds
 from fewlabel.graph.ragged import padded_rows, strongest
 from fewlabel.methods.auto.panel import Member, reliance_of
 from fewlabel.methods.auto.plan import Plan
+from fewlabel.methods.auto.shares import belief_in_sizes
 from fewlabel.methods.auto.shortlist_panel import LISTED, shortlist_panel
 from fewlabel.methods.auto.stages import caution
 from fewlabel.methods.linear import fit_weights
@@ -22,7 +23,7 @@ from fewlabel.model.heads import softmax
 from fewlabel.runtime.progress import track
 from fewlabel.views.views import Views
 
-ROUNDS, MOST_SCORED = 3, 3000
+ROUNDS, SIZE_STEPS, MOST_SCORED = 3, 4, 3000
 # The prior weight on the logarithm of the number of unlisted classes.
 UNLISTED_PRIOR = 0.3
 
@@ -84,14 +85,14 @@ class _Mask:
             (evidence.labelled[shown], evidence.codes[shown]),
             (len(evidence.labels), evidence.classes),
         )
-        self.members, self.class_shares = members, evidence.class_shares
+        self.members, self.evidence = members, evidence
         self.given = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
         self.proposals = [member.learn(self.given, self.given) for member in members]
         self.lists = Shortlists.of(self.proposals)
 
     def co_train(self, weights: np.ndarray) -> None:
         free = sparse.diags_array((np.diff(self.given.indptr) == 0).astype(np.float32))
-        listed = self.lists.listed(self.lists.shares(weights, self.class_shares))
+        listed = self.lists.listed(self._shares(weights))
         beliefs = self.given + strongest(free @ listed, LISTED)
         for place, member in enumerate(self.members):
             if member.co_trained:
@@ -99,7 +100,16 @@ class _Mask:
         self.lists = Shortlists.of(self.proposals)
 
     def probabilities(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return self.lists.probabilities(self.lists.shares(weights, self.class_shares), rows)
+        return self.lists.probabilities(self._shares(weights), rows)
+
+    def _shares(self, weights: np.ndarray) -> np.ndarray:
+        """Unless class sizes are known, they come from expectation maximisation, as in `log_shares`."""
+        known, classes = self.evidence.class_shares, self.evidence.classes
+        shares = self.lists.shares(weights, known)
+        for _ in range(SIZE_STEPS if known is None else 0):
+            sizes = (self.lists.listed(shares).sum(axis=0) + 1) ** belief_in_sizes(self.given.nnz / classes)
+            shares = self.lists.shares(weights, sizes / sizes.sum())
+        return shares
 
 
 def fit_shortlists(

@@ -83,7 +83,9 @@ def _finish(trainer: Trainer, network: Propagator, history: History) -> Fit:
     problem, graph = trainer.problem, trainer.graph(network)
     metric = network.metric.frozen()
     probabilities = propagate(graph, problem.one_hot, trainer.options.unrolled, problem.device)
-    predictor = NeighbourVote.fit(probabilities, problem.features, metric, problem.device, problem.graph)
+    predictor = NeighbourVote.fit(
+        problem.evidence.clamp(probabilities), problem.features, metric, problem.device, problem.graph
+    )
     columns = {}
     if problem.features is not None and isinstance(metric, Stretched):
         columns = by_name(problem.features.columns, metric.theta)
