@@ -26,7 +26,7 @@ def fitted(method, data, shown):
 def _fit(name, kind, rows, classes, seed):
     """`name` is a method or a peer. A small job comes first, to load what is imported late."""
     job = PEERS.get(name) or (lambda data, shown: fitted(name, data, shown).transduction_)
-    job(*problem(kind, 200, 2))
+    job(*problem(kind, 500))
     data, shown = problem(kind, rows, classes, seed)
     predicted, seconds = timed(lambda: job(data, shown))
     return {"seconds": seconds, "accuracy": data.accuracy(predicted, data.hidden(shown))}

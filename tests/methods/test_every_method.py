@@ -8,11 +8,16 @@ from fewlabel.method_names import METHOD_NAMES
 pytestmark = pytest.mark.parametrize("method", METHOD_NAMES)
 
 
+def repeatable(method):
+    """A GPU adds in no fixed order, so only a fit on the CPU repeats exactly."""
+    return Classifier(method, device="cpu", random_state=0)
+
+
 def test_it_learns_and_the_listing_of_edges_changes_nothing(method, planted):
     data = planted(size=90)
-    listed = Classifier(method, random_state=0).fit(data.x, data.y, graph=data.edges)
+    listed = repeatable(method).fit(data.x, data.y, graph=data.edges)
     messy = np.vstack([data.edges[::-1, ::-1], data.edges[:40], [[5, 5]]])
-    turned = Classifier(method, random_state=0).fit(data.x, data.y, graph=messy)
+    turned = repeatable(method).fit(data.x, data.y, graph=messy)
     assert data.accuracy(listed) > 0.85
     assert np.array_equal(listed.label_distributions_, turned.label_distributions_)
 
@@ -25,7 +30,7 @@ def test_validation_labels_only_pick_a_checkpoint(method, planted):
 
     def fit(labels):
         validation = np.append(np.full(45, -1), labels)
-        return Classifier(method, random_state=0).fit(x, y, graph=edges, validation=validation)
+        return repeatable(method).fit(x, y, graph=edges, validation=validation)
 
     first, second = fit([0, 1, 2]), fit([2, 0, 1])
     assert np.array_equal(first.label_distributions_, second.label_distributions_)
@@ -53,7 +58,7 @@ def test_rows_without_links_are_classified_from_their_features(method, planted):
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_identical_rows_and_far_new_rows(method, form):
     x = np.repeat(np.eye(3)[:2] + 0.1, 20, axis=0)
-    model = Classifier(method, random_state=0).fit(form(x), np.array([0, *[-1] * 38, 1]))
+    model = repeatable(method).fit(form(x), np.array([0, *[-1] * 38, 1]))
     assert model.transduction_.tolist() == [0] * 20 + [1] * 20
     assert model.predict(form(x[[0, -1]])).tolist() == [0, 1]
     assert model.predict_proba(form(np.full((1, 3), 1e6))).sum() == pytest.approx(1)

@@ -31,7 +31,8 @@ def watch(step):
 
 def fit():
     method = GAM("gcn", rounds=2, penalties=(watch,), schedule=Schedule(10))
-    return Classifier(method, random_state=0).fit(*np.load("data.npz").values()).label_distributions_
+    model = Classifier(method, device="cpu", random_state=0)
+    return model.fit(*np.load("data.npz").values()).label_distributions_
 
 with show_progress(), checkpoints("kept", seconds=0):
     resumed = fit()
@@ -60,7 +61,11 @@ def test_a_stopped_fit_goes_on_to_the_same_result(method, planted, saves, tmp_pa
 
     def fit():
         with checkpoints(tmp_path, seconds=0):
-            return Classifier(method, random_state=0).fit(data.x, data.y, data.edges).label_distributions_
+            return (
+                Classifier(method, device="cpu", random_state=0)
+                .fit(data.x, data.y, data.edges)
+                .label_distributions_
+            )
 
     whole, total = fit(), saves["made"]
     saves.update(made=0, last=2 * total // 3)

@@ -47,10 +47,12 @@ class Auto:
 
     def _fit_large(self, problem: Problem, seed: int) -> Fit:
         rows, graph = large.sample_rows(problem), problem.graph
+        # So many rows settle in two rounds of co-training.
+        brief = Auto(replace(self.plan.lighter, folds=self.plan.folds))
         if graph is None:
-            return large.fit_on_sample(self, problem, rows, seed)
+            return large.fit_on_sample(brief, problem, rows, seed)
         fit = large.fit_on_sample(
-            self, Problem(overview(problem.dataset).links_as_features, problem.evidence), rows, seed
+            brief, Problem(overview(problem.dataset).links_as_features, problem.evidence), rows, seed
         )
         fit = large.with_spread_labels(fit, problem, seed)
         beliefs = problem.evidence.clamp(fit.probabilities)
