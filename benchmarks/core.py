@@ -107,7 +107,8 @@ def evaluation():
 
 @remembered
 def new_and_fitted(name, labels, seed):
-    """A fifth of the unlabelled rows come later, with their links."""
+    """A fifth of the rows come later, with their links. They may be harder than the rest by chance, so they
+    are also scored as part of a fit on all rows."""
     data, shown = load(name), load(name).per_class(labels, seed)
     new = np.random.default_rng(seed).permutation(np.flatnonzero(shown < 0))[: len(shown) // 5]
     old = np.setdiff1d(np.arange(len(shown)), new)
@@ -120,17 +121,19 @@ def new_and_fitted(name, labels, seed):
     predicted = np.concatenate([model.transduction_, model.label(later, edges, len(new)).labels])[
         np.argsort(order)
     ]
-    return [data.accuracy(predicted, np.intersect1d(data.hidden(shown), rows)) for rows in (old, new)]
+    whole = Classifier(random_state=seed).fit(data.x, shown, data.edges).transduction_
+    pairs = (predicted, old), (whole, new), (predicted, new)
+    return [data.accuracy(own, np.intersect1d(data.hidden(shown), rows)) for own, rows in pairs]
 
 
 def new_rows():
     def row(name):
-        fitted, new = np.mean(
-            [new_and_fitted(name, k, seed) for k in (5, 20) for seed in SEEDS], axis=0
-        ).tolist()
-        return [name, fitted, new, new - fitted]
+        runs = [new_and_fitted(name, k, seed) for k in (5, 20) for seed in SEEDS]
+        others, fitted, new = np.mean(runs, axis=0).tolist()
+        return [name, others, fitted, new, new - others, new - fitted]
 
-    print_table("New rows", ["Data", "Fitted", "New", "Change"], with_mean(list(map(row, ALL))))
+    header = ["Data", "Other rows", "Same rows, fitted", "New", "Against others", "Against the same"]
+    print_table("New rows", header, with_mean(list(map(row, ALL))))
 
 
 def start_up():

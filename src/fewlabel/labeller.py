@@ -97,8 +97,8 @@ class Labeller:
         """The half of a fit that needs no labels."""
         # A method's name is checked without PyTorch, and anything else before any long work.
         named = isinstance(self.method, str) and self.method in METHOD_CLASSES
-        name = self.method if named else type(self._method()).__name__.lower()
-        if self.class_shares is not None and name != "auto":
+        is_auto = self.method == "auto" if named else self._is_auto_object()
+        if self.class_shares is not None and not is_auto:
             raise InputError("Only the auto method uses class shares. Choose it, or leave the shares out.")
         options = EncoderOptions(self.text_model, self.image_model, self.column_types, self.device)
         return encoded_dataset(X, size, graph, outside_nodes, options)
@@ -249,6 +249,11 @@ class Labeller:
         from fewlabel.methods import Auto, as_method
 
         return Auto(self.effort) if self.method == "auto" else as_method(self.method)
+
+    def _is_auto_object(self) -> bool:
+        from fewlabel.methods import Auto
+
+        return isinstance(self._method(), Auto)
 
     def _seed(self) -> int:
         state: Any = self.random_state

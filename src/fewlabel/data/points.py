@@ -52,12 +52,3 @@ def fingerprints(matrix: Matrix) -> np.ndarray:
     """A random projection: rows with the same number are, all but surely, the same."""
     weights = np.random.default_rng(0).random(matrix.shape[1])
     return np.einsum("ij,j->i", matrix, weights) if isinstance(matrix, np.ndarray) else matrix @ weights
-
-
-def stand_ins(keys: np.ndarray, copies: int) -> np.ndarray:
-    """For each row, itself if it is among the first `copies` with its key, or else one of those in turn."""
-    order = np.argsort(keys, kind="stable")
-    starts = keys[order].searchsorted(keys[order])
-    chosen = np.empty(len(keys), np.int64)
-    chosen[order] = order[starts + (np.arange(len(keys)) - starts) % copies]
-    return chosen

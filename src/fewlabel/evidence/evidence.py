@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from fewlabel.errors import InputError
-from fewlabel.evidence.folds import can_hide
 from fewlabel.evidence.labels import UNLABELLED, Labels
+from fewlabel.graph.ragged import places_by_key
 
 
 def _no_rows() -> np.ndarray:
@@ -64,11 +64,6 @@ class Evidence:
         """For each labelled row, whether it was picked with no regard to how hard it is."""
         return ~np.isin(self.labelled, self.suggested)
 
-    @property
-    def scored(self) -> np.ndarray:
-        """For each labelled row, whether holding it out says how well the other rows are labelled."""
-        return self.fair & can_hide(self.codes)
-
     @cached_property
     def one_hot(self) -> np.ndarray:
         return one_hot(self.labels, self.classes)
@@ -105,8 +100,7 @@ class Evidence:
         labels, places = np.full(size, UNLABELLED), nearest[self.labelled]
         at = places[:, 0]
         for column in places.T[1:]:
-            first = np.isin(np.arange(len(at)), np.unique(at, return_index=True)[1])
-            at = np.where(first, at, column)
+            at = np.where(places_by_key(at) == 0, at, column)
         labels[at] = self.codes
         return replace(self, labels=labels, suggested=at[~self.fair])
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabel.data.features import Matrix
+from fewlabel.data.features import Matrix, dense
 from fewlabel.data.points import squared_norms
 from fewlabel.graph.sparse import as_tensor, to_torch
 from fewlabel.runtime.tasks import in_threads, slices
@@ -21,9 +21,8 @@ def closest(queries: Matrix, points: Matrix, k: int, device: str) -> np.ndarray:
     found = np.empty((queries.shape[0], k), np.int64)
     entries = BLOCK_ENTRIES * (2 if device == "cpu" else 64)
     for part in slices(len(found), max(32, entries // max(points.shape))):
-        block = queries[part]
-        dense = as_tensor(block if isinstance(block, np.ndarray) else block.toarray(), device)
-        found[part] = _largest((stored @ dense.T).sub_(halves), k).cpu().numpy()
+        block = as_tensor(dense(queries[part]), device)
+        found[part] = _largest((stored @ block.T).sub_(halves), k).cpu().numpy()
     return found
 
 
@@ -52,16 +51,10 @@ def _largest(scores: Tensor, k: int) -> Tensor:
 
 def pair_distances(left: Matrix, right: Matrix, pairs: np.ndarray) -> np.ndarray:
     """The squared distance from `left[i]` to `right[j]` for each pair (i, j)."""
-    dense = isinstance(left, np.ndarray)
-
-    def distances(part: slice) -> np.ndarray:
-        first, second = pairs[part].T
-        return squared_norms(
-            left.take(first, axis=0) - right.take(second, axis=0) if dense else left[first] - right[second]
-        )
-
-    if isinstance(left, np.ndarray):  # Blocks that stay in the cache.
-        return np.concatenate(list(map(distances, slices(len(pairs), 2**16 // left.shape[1]))))
-    return np.concatenate(
-        in_threads(distances, slices(len(pairs), BLOCK_ENTRIES // (left.nnz // left.shape[0] + 1)))
-    )
+    first, second = pairs.T
+    if isinstance(left, np.ndarray):
+        parts = slices(len(pairs), 2**16 // left.shape[1])  # Blocks that stay in the cache.
+        gaps = (left.take(first[part], axis=0) - right.take(second[part], axis=0) for part in parts)
+        return np.concatenate(list(map(squared_norms, gaps)))
+    parts = slices(len(pairs), BLOCK_ENTRIES // (left.nnz // left.shape[0] + 1))
+    return np.concatenate(in_threads(lambda own: squared_norms(left[first[own]] - right[second[own]]), parts))

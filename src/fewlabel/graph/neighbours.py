@@ -7,48 +7,18 @@ import numpy as np
 from scipy import sparse
 
 from fewlabel.data.features import Matrix
-from fewlabel.data.points import affinities, squared_norms, unit_rows
+from fewlabel.data.points import squared_norms, unit_rows
 from fewlabel.graph.cells import Cells
 from fewlabel.graph.exact import closest, middle, moved, pair_distances
 from fewlabel.graph.graph import Graph
+from fewlabel.graph.neighbour_lists import Neighbours
 from fewlabel.graph.postings import postings, sharing_most
-from fewlabel.graph.ragged import index_type
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.runtime.tasks import run_each
 
 EXACT_PAIRS = 25_000**2
 FEW_ROWS = 2_000
 PROBES = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Neighbours:
-    """For each query, the positions of its nearest points and their squared distances, nearest first.
-
-    An empty sparse row, such as a blank text, resembles nothing: its distances are infinite.
-    """
-
-    positions: np.ndarray
-    distances: np.ndarray
-
-    def matrix(self, points: int, sharpness: float = 4.0) -> sparse.csr_array:
-        """The affinities as a queries x points matrix."""
-        queries, k = self.positions.shape
-        kind = index_type(max(points, 2 * queries * k))
-        places = self.positions.astype(kind).ravel(), np.arange(queries + 1, dtype=kind) * k
-        return sparse.csr_array(
-            (affinities(self.distances, sharpness).ravel(), *places), shape=(queries, points)
-        )
-
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        """Of the points' `values` around each query, the closer weighing more."""
-        weights = self.matrix(len(values))
-        return weights @ values / np.maximum(weights.sum(axis=1), 1e-30)[:, None]
-
-    def graph(self, sharpness: float = 4.0) -> Graph:
-        directed = self.matrix(len(self.positions), sharpness)
-        directed.sort_indices()
-        return Graph((directed + directed.T) * np.float32(0.5))
 
 
 def knn_graph(points: Matrix, k: int = 10, device: str = "cpu") -> Graph:

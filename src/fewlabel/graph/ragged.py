@@ -20,6 +20,12 @@ def places_by_key(keys: np.ndarray) -> np.ndarray:
     return places
 
 
+def stand_ins(keys: np.ndarray, copies: int) -> np.ndarray:
+    """For each row, itself if it is among the first `copies` with its key, or else one of those in turn."""
+    order = np.argsort(keys, kind="stable")
+    return order[keys[order].searchsorted(keys) + places_by_key(keys) % copies]
+
+
 def descending_in_groups(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The order by group, and within it from the largest value down. No value may be negative."""
     # The bits of such a float sort as the float does, so one sort of integers serves.

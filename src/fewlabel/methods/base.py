@@ -1,12 +1,14 @@
 """What every method takes and returns."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from fewlabel.data.features import Features
 from fewlabel.evidence.evidence import Evidence
+from fewlabel.evidence.folds import can_hide
 from fewlabel.graph import Graph
 from fewlabel.model.heads import Predictor
 from fewlabel.model.networks import TrainedNetwork
@@ -53,6 +55,16 @@ class Problem:
     @property
     def one_hot(self) -> np.ndarray:
         return self.evidence.one_hot
+
+    @cached_property
+    def fair(self) -> np.ndarray:
+        """For each labelled row, whether it is like the rows to label: neither picked as hard, nor blank."""
+        return self.evidence.fair & ~np.isin(self.labelled, self.dataset.blank)
+
+    @property
+    def scored(self) -> np.ndarray:
+        """For each labelled row, whether holding it out says how well the other rows are labelled."""
+        return self.fair & can_hide(self.evidence.codes)
 
     def links(self, neighbours: int = 10) -> Graph:
         return self.dataset.links(neighbours)

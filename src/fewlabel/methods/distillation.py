@@ -19,7 +19,7 @@ from fewlabel.runtime.devices import one_blas_thread
 
 SAMPLE, ROWS_OF_EACH_CLASS = 30_000, 30
 LEAST_FOR_CENTRES, MOST_CENTRES, ROWS_A_CENTRE, VOTERS = 15, 3000, 5, 4
-# Among more classes, one masks another in a regression, and a centre keeps only its likeliest.
+# Among more classes, one masks another in a regression, and a row or centre keeps only its likeliest.
 MANY_CLASSES, LEAST_CHANCE = 200, 0.01
 # With one draw for each of a few rows, luck would set the weights.
 LEAST_DRAWS = 1000

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.data.features import Features, Matrix
+from fewlabel.data.features import Features, Matrix, dense
 from fewlabel.data.points import as_points
 from fewlabel.errors import InputError
 from fewlabel.evidence.evidence import one_hot
@@ -62,4 +62,4 @@ def _input(model: Any, features: Features) -> Matrix:
     from sklearn.utils import get_tags
 
     points = as_points(features)
-    return points if isinstance(points, np.ndarray) or get_tags(model).input_tags.sparse else points.toarray()
+    return points if get_tags(model).input_tags.sparse else dense(points)

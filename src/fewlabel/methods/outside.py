@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from fewlabel.evidence.folds import can_hide
 from fewlabel.methods.base import EdgeScores, Fit, Method, Problem
 from fewlabel.model.heads import Averaged, Deferred, Predictor, blended, built
 from fewlabel.runtime.devices import one_blas_thread
@@ -34,8 +33,8 @@ def _averaged(problem: Problem, both: Fit, alone: Fit) -> Fit:
     """Bayesian model averaging: each fit counts by how likely it made the labels that were hidden from it."""
     graph, labelled = problem.graph, problem.labelled
     assert graph is not None and both.held_out is not None and alone.held_out is not None
-    codes, reached = problem.labels[labelled], graph.reaches(labelled) & (graph.degrees > 0)
-    scored = np.flatnonzero(can_hide(codes) & reached[labelled])
+    codes, reached = problem.evidence.codes, graph.reaches(labelled) & (graph.degrees > 0)
+    scored = np.flatnonzero(problem.scored & reached[labelled])
     first, second = (
         np.log(own[scored, codes[scored]] + 1e-3).sum() for own in (both.held_out, alone.held_out)
     )

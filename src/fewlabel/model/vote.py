@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
-from fewlabel.data.features import Matrix, dense
-from fewlabel.data.points import affinities, squared_norms
+from fewlabel.data.features import Matrix
+from fewlabel.data.points import squared_norms
+from fewlabel.graph.neighbour_lists import Neighbours
 from fewlabel.runtime.devices import choose_device
 from fewlabel.runtime.tasks import slices
 
@@ -33,29 +33,18 @@ class Vote:
 
     def __call__(self, queries: Matrix, device: str) -> np.ndarray:
         if self.probes:
-            return dense(
-                self._search.nearest(queries, self.voters, choose_device(device)).mean(self.probabilities)
-            )
+            return self._search.nearest(queries, self.voters, choose_device(device)).mean(self.probabilities)
         origin = self.points.mean(axis=0)
-        points, votes = (
-            self.points - origin,
-            np.empty((len(queries), self.probabilities.shape[1]), np.float32),
-        )
-        halves = squared_norms(points) / 2
+        points = self.points - origin
+        halves, votes = squared_norms(points) / 2, []
         for part in slices(len(queries), max(64, BLOCK_ENTRIES // len(points))):
             asked = queries[part] - origin
             scores = asked @ points.T
             scores -= halves
             nearest, best = _largest(scores, min(self.voters, len(points)))
-            weights = affinities(np.maximum(squared_norms(asked)[:, None] - 2 * best, 0))
-            weights /= weights.sum(axis=1, keepdims=True)
-            offsets = np.arange(len(asked) + 1) * nearest.shape[1]
-            means = (
-                sparse.csr_array((weights.ravel(), nearest.ravel(), offsets), scores.shape)
-                @ self.probabilities
-            )
-            votes[part] = dense(means)
-        return votes
+            distances = np.maximum(squared_norms(asked)[:, None] - 2 * best, 0)
+            votes.append(Neighbours(nearest, distances).mean(self.probabilities))
+        return np.concatenate(votes, dtype=np.float32)
 
     @cached_property
     def _search(self) -> "Search":

@@ -12,7 +12,7 @@ from fewlabel.errors import InputError
 from fewlabel.evidence.labels import Labels
 from fewlabel.graph import Graph
 from fewlabel.methods import as_method, method_name
-from fewlabel.methods.auto import Auto
+from fewlabel.methods.auto.method import auto_like
 from fewlabel.methods.base import Fit, Method, Problem
 from fewlabel.review import reasons, suspects
 from fewlabel.review.evaluation import Evaluation, against_truth, cross_validate
@@ -143,5 +143,4 @@ def first_batch(problem: Problem, method: Method, count: int, seed: int, skip: S
 
 
 def views_for(problem: Problem, method: Method) -> Views | Overview:
-    """Those that Auto fits on, whatever the method."""
-    return (method if isinstance(method, Auto) else Auto()).views(problem.all_nodes)
+    return auto_like(method).views(problem.all_nodes)

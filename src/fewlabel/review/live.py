@@ -6,7 +6,8 @@ import numpy as np
 
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.neighbours import nearest
-from fewlabel.methods.auto import Auto, large
+from fewlabel.methods.auto import large
+from fewlabel.methods.auto.method import auto_like
 from fewlabel.methods.auto.quick import QuickAuto
 from fewlabel.methods.base import Method, Problem
 from fewlabel.review.suggestions import RANDOM_SHARE, Batch, Cover, doubts, open_rows
@@ -21,24 +22,23 @@ class LiveBeliefs:
     """Of a large data set, only a sample is updated. Each other row takes the vote of the nearest in it."""
 
     def __init__(self, dataset: Dataset, method: Method, seed: int) -> None:
-        self.plan, self.seed = (method if isinstance(method, Auto) else Auto()).plan, seed
+        self.plan, self.seed = auto_like(method).plan, seed
         self.problem = Problem(dataset, Evidence(np.full(dataset.size, -1), 0))
         self._study()
 
     def set(self, evidence: Evidence) -> None:
         self.problem = Problem(self.problem.dataset, evidence)
-        # A stand-in will do for a label outside the sample, unless its class has more there than inside.
-        sides = np.where(np.isin(evidence.labelled, self.studied), 1, -1)
-        if (
-            self.voters is not None
-            and (np.bincount(evidence.codes, sides) < 0).any()
-            and len(sides) < len(self.studied) / 2
-        ):
+        if self.voters is not None and self._sample_lacks_labels(evidence):
             self._study()
         self.sampled = self.problem.all_nodes.evidence
         if self.voters is not None:
             self.sampled = self.sampled.moved(self.voters.positions, len(self.studied))
         self.beliefs = self._updated()
+
+    def _sample_lacks_labels(self, evidence: Evidence) -> bool:
+        """A stand-in will do for a label outside the sample, unless its class has more there than inside."""
+        sides = np.where(np.isin(evidence.labelled, self.studied), 1, -1)
+        return len(sides) < len(self.studied) / 2 and bool((np.bincount(evidence.codes, sides) < 0).any())
 
     @one_blas_thread()
     def _study(self) -> None:

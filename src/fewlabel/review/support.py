@@ -33,9 +33,7 @@ def model_of(
     if fit.held_out is not None:
         predicted = probabilities.max(axis=1)[supported & (problem.labels < 0)]
         confidence = predicted if len(predicted) else fit.held_out.max(axis=1)
-        calibration = Calibration.of(
-            confidence, fit.held_out[evidence.scored], evidence.codes[evidence.scored]
-        )
+        calibration = Calibration.of(confidence, fit.held_out[problem.scored], evidence.codes[problem.scored])
     return Model(
         encoder and encoder.without_rare(),
         fit.predictor,

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from fewlabel.data.features import Matrix
-from fewlabel.data.points import centred_units, fingerprints, stand_ins
+from fewlabel.data.points import centred_units, fingerprints
 from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import nearest_others
+from fewlabel.graph.ragged import stand_ins
 from fewlabel.graph.structure import shared_neighbours, smooth
 from fewlabel.model.spaces import Space
 from fewlabel.views.dataset import Dataset

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewlabel.data.features import Features, Matrix, source_column
-from fewlabel.data.points import fingerprints, stand_ins
+from fewlabel.data.points import fingerprints
 from fewlabel.graph.neighbours import nearest
+from fewlabel.graph.ragged import places_by_key
 from fewlabel.graph.reduce import principal_axes
 from fewlabel.model.spaces import Space, is_narrow
 from fewlabel.views.dataset import Dataset
@@ -28,7 +29,7 @@ def _fit_space(
     dataset: Dataset, own: Features, blocks: tuple[int, ...], prior: float, width: int
 ) -> tuple[Space, Matrix]:
     # Scales and axes come from samples, which thousands of copies of one row would swamp.
-    studied = stand_ins(fingerprints(own.matrix), MOST_COPIES) == np.arange(len(own))
+    studied = places_by_key(fingerprints(own.matrix)) < MOST_COPIES
     rescale = dataset.stored(
         ("rescaling", blocks), lambda: fit_rescaling(own if studied.all() else own[studied])
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from fewlabel.data.cache import cache_folder, cache_path
+from fewlabel.data.points import unit_rows
 from fewlabel.errors import InputError
 from fewlabel.runtime.progress import track
 
@@ -30,7 +31,7 @@ def cached_embeddings(
     missing = list({key: row for row, key in keys.items() if key not in found}.values())
     batches = [missing[start : start + BATCH_ROWS] for start in range(0, len(missing), BATCH_ROWS)]
     for rows in track(batches, "Embedding") if batches else ():
-        vectors = _unit_rows(embed(rows))
+        vectors = _storable(embed(rows))
         new = {keys[row]: vector.tobytes() for row, vector in zip(rows, vectors, strict=True)}
         storing = storing and _store(new)
         found |= new
@@ -49,11 +50,10 @@ def model_identity(model: str) -> str:
     return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
 
 
-def _unit_rows(vectors: np.ndarray) -> np.ndarray:
+def _storable(vectors: np.ndarray) -> np.ndarray:
     if not np.isfinite(vectors).all():
         raise InputError("The pretrained model gave an embedding that is not finite. Choose another model.")
-    lengths = np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
-    return (vectors / np.where(lengths > 0, lengths, 1)).astype("<f4")
+    return unit_rows(vectors.astype(float)).astype("<f4")
 
 
 def _stored(keys: set[bytes]) -> dict[bytes, bytes]:

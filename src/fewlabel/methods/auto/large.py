@@ -16,6 +16,7 @@ from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.panel import link_keep
 from fewlabel.methods.base import Fit, Method, Problem
+from fewlabel.methods.distillation import MANY_CLASSES
 from fewlabel.methods.linear import fit_weights
 from fewlabel.model.heads import Predictor, built, softmax
 from fewlabel.runtime.tasks import run_each, slices
@@ -24,13 +25,11 @@ from fewlabel.views.overview import overview
 # The full panel holds several scores for each row and class, so many classes leave room for fewer rows.
 MOST_SCORES, FEWEST_ROWS, FEWEST_LINKED_ROWS = 2_000_000, 15_000, 25_000
 MOST_ROWS, MOST_LINKED_ROWS, MOST_EDGES = 60_000, 150_000, 3_000_000
-# Past this, classes go on a shortlist for each row.
-MOST_CLASSES = 200
 ROWS_A_LABEL, BATCH_SCORES = 10, 2_000_000
 
 
 def needs_shortlists(problem: Problem) -> bool:
-    return problem.classes > MOST_CLASSES and problem.size * problem.classes > MOST_SCORES
+    return problem.classes > MANY_CLASSES and problem.size * problem.classes > MOST_SCORES
 
 
 def sample_size(problem: Problem) -> int:

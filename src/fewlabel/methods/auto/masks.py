@@ -33,8 +33,7 @@ class Masks:
         hidden_in = hidden_folds(codes, folds, rng)
         shown = np.repeat(one_hot(codes, evidence.classes).T[None], hidden_in.max() + 1, axis=0)
         shown[hidden_in[hidden_in > 0], :, np.flatnonzero(hidden_in)] = 0
-        fair = evidence.fair & ~np.isin(rows, problem.dataset.blank)
-        return cls(rows, codes, hidden_in, fair, torch.tensor(shown), len(evidence.labels))
+        return cls(rows, codes, hidden_in, problem.fair, torch.tensor(shown), len(evidence.labels))
 
     @property
     def count(self) -> int:

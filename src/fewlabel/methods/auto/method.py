@@ -1,6 +1,6 @@
 """Auto as a method: run the stages, keep one, and say what it relied on."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from fewlabel.errors import InputError
-from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph import Graph
 from fewlabel.methods.auto import large
 from fewlabel.methods.auto.masks import Masks
@@ -16,7 +15,7 @@ from fewlabel.methods.auto.panel import panel, reliance_of
 from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.shortlists import fit_shortlists
 from fewlabel.methods.auto.stages import NETWORK, calibrated, stages
-from fewlabel.methods.base import EdgeScores, Fit, Problem, Selection
+from fewlabel.methods.base import EdgeScores, Fit, Method, Problem, Selection
 from fewlabel.methods.column_weights import separation
 from fewlabel.methods.distillation import distilled
 from fewlabel.model.heads import Deferred, LinkVote, Predictor
@@ -47,8 +46,7 @@ class Auto:
 
     def _fit_large(self, problem: Problem, seed: int) -> Fit:
         rows, graph = large.sample_rows(problem), problem.graph
-        # So many rows settle in two rounds of co-training.
-        brief = Auto(replace(self.plan.lighter, folds=self.plan.folds))
+        brief = Auto(self.plan.brief)
         if graph is None:
             return large.fit_on_sample(brief, problem, rows, seed)
         fit = large.fit_on_sample(
@@ -68,12 +66,12 @@ class Auto:
         views = views_of(problem.dataset, plan.width, plan.link_trust)
         with seeded(seed, problem.device):
             rounds = (
-                [fit_shortlists(evidence, views, plan, rng)]
+                [fit_shortlists(problem, views, plan, rng)]
                 if large.needs_shortlists(problem)
                 else _rounds(problem, views, plan, rng, seed)
             )
             for latest in rounds:
-                if selection.prefers(latest[0], _held_out_accuracy(latest[1], evidence)):
+                if selection.prefers(latest[0], _held_out_accuracy(latest[1], problem)):
                     beliefs, held_out, reliance = latest
         edges = _agreement(graph, evidence.clamp(beliefs))
         return Fit(
@@ -95,14 +93,21 @@ class Auto:
         return EFFORTS[self.effort]
 
 
+def auto_like(method: Method) -> Auto:
+    """Suggestions, reasons and live updates rest on Auto's views, whatever the method."""
+    return method if isinstance(method, Auto) else Auto()
+
+
 def _rounds(
     problem: Problem, views: Views, plan: Plan, rng: np.random.Generator, seed: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray, Counter[str]]]:
     """After each stage: all rows' probabilities, the labelled ones' when hidden, and each source's weight."""
     masks = Masks.of(problem, plan.folds, rng)
     members = panel(problem.dataset, views, masks, plan, seed)
-    for mixed in stages(problem, views, members, masks, plan):
-        logits = calibrated(mixed.logits, views, masks, problem.evidence, plan)
+    every = stages(problem, views, members, masks, plan)
+    # A fold of an evaluation keeps no history, and has no validation labels to choose a stage by.
+    for mixed in deque(every, maxlen=1) if len(problem.evidence.hidden) else every:
+        logits = calibrated(mixed.logits, views, masks, problem, plan)
         reliance = reliance_of(members, mixed.weights)
         if views.links:
             reliance[views.links.source] += mixed.weights.get(NETWORK, 0)  # type: ignore[assignment]
@@ -110,8 +115,8 @@ def _rounds(
         yield beliefs.numpy(), masks.held_out(logits).softmax(dim=1).numpy(), reliance
 
 
-def _held_out_accuracy(held_out: np.ndarray, evidence: Evidence) -> dict[str, float]:
-    right = (held_out.argmax(axis=1) == evidence.codes)[evidence.scored]
+def _held_out_accuracy(held_out: np.ndarray, problem: Problem) -> dict[str, float]:
+    right = (held_out.argmax(axis=1) == problem.evidence.codes)[problem.scored]
     return {"held_out_accuracy": float(right.mean())} if len(right) else {}
 
 

@@ -18,9 +18,14 @@ class Plan:
     brief_metric: bool = False
 
     @property
+    def brief(self) -> "Plan":
+        """For the sample of a large input: so many rows settle in two rounds of co-training."""
+        return replace(self, rounds=min(self.rounds, 2), brief_metric=True)
+
+    @property
     def lighter(self) -> "Plan":
         """For fits that are repeated often. It labels as well on average, and calibrates a little worse."""
-        return replace(self, folds=min(self.folds, 3), rounds=min(self.rounds, 2), brief_metric=True)
+        return replace(self.brief, folds=min(self.folds, 3))
 
 
 EFFORTS = {

@@ -50,8 +50,8 @@ class QuickAuto:
         """Rows x classes."""
         problem, rng = Problem(self.dataset, evidence), np.random.default_rng(self.seed)
         if needs_shortlists(problem):
-            return fit_shortlists(evidence, self.views, replace(self.plan, folds=0, rounds=1), rng)[0]
-        counts = np.array([len(evidence.labelled), evidence.scored.sum() + 1])
+            return fit_shortlists(problem, self.views, replace(self.plan, folds=0, rounds=1), rng)[0]
+        counts = np.array([len(evidence.labelled), problem.scored.sum() + 1])
         if (np.maximum(counts / self.weighed_at, self.weighed_at / counts) >= (GROWTH, SCORED_GROWTH)).any():
             self._weigh(problem, rng)
             self.weighed_at = counts
@@ -63,7 +63,7 @@ class QuickAuto:
         for _ in range(self.plan.rounds if taught is None else min(self.plan.rounds, 1)):
             taught = self._summed(masks, True, sharpened(logits, masks), masks)
             logits, self.last = anchor + taught, (evidence, taught)
-        return calibrated(logits, self.views, masks, evidence, self.plan)[0].softmax(dim=0).T.numpy()
+        return calibrated(logits, self.views, masks, problem, self.plan)[0].softmax(dim=0).T.numpy()
 
     def _last_opinion(self, evidence: Evidence) -> Tensor | None:
         """None after a correction, a removal or a new class, which it would only hold back."""

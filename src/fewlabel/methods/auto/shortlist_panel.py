@@ -12,7 +12,8 @@ from scipy import sparse
 
 from fewlabel.data.points import unit_rows
 from fewlabel.graph import Graph
-from fewlabel.graph.neighbours import Neighbours, nearest
+from fewlabel.graph.neighbour_lists import Neighbours
+from fewlabel.graph.neighbours import nearest
 from fewlabel.graph.ragged import strongest
 from fewlabel.methods.auto.panel import LINKS, Member, feature_shares, link_share
 from fewlabel.runtime.tasks import slices

@@ -18,6 +18,7 @@ from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shares import belief_in_sizes
 from fewlabel.methods.auto.shortlist_panel import LISTED, shortlist_panel
 from fewlabel.methods.auto.stages import caution
+from fewlabel.methods.base import Problem
 from fewlabel.methods.linear import fit_weights
 from fewlabel.model.heads import softmax
 from fewlabel.runtime.progress import track
@@ -113,15 +114,16 @@ class _Mask:
 
 
 def fit_shortlists(
-    evidence: Evidence, views: Views, plan: Plan, rng: np.random.Generator
+    problem: Problem, views: Views, plan: Plan, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
     """The probabilities of all rows, those of the labelled ones when hidden, and each source's weight."""
+    evidence = problem.evidence
     rows, codes, members = evidence.labelled, evidence.codes, shortlist_panel(views)
     hidden_in = hidden_folds(codes, plan.lighter.folds, rng)
     masks = [
         _Mask(members, evidence, (hidden_in != fold) | (fold == 0)) for fold in range(hidden_in.max() + 1)
     ]
-    scored = rng.permutation(np.flatnonzero(evidence.scored))[:MOST_SCORED]
+    scored = rng.permutation(np.flatnonzero(problem.scored))[:MOST_SCORED]
     parts = [(mask, scored[hidden_in[scored] == fold]) for fold, mask in enumerate(masks)]
     folds = hidden_in[np.concatenate([part for _, part in parts])]
     prior = np.array([*(member.prior for member in members), UNLISTED_PRIOR])
@@ -137,7 +139,7 @@ def fit_shortlists(
         for mask, own in zip(masks, weighed(), strict=True):
             mask.co_train(own)
 
-    weights = [caution(evidence) * own for own in weighed()]
+    weights = [caution(problem) * own for own in weighed()]
     held_out = np.empty((len(rows), evidence.classes), np.float32)
     for fold, mask in enumerate(masks):
         held_out[hidden_in == fold] = mask.probabilities(weights[fold], rows[hidden_in == fold])

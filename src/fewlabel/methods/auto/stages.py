@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from torch import Tensor
 
-from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
@@ -51,7 +50,7 @@ def stages(problem: Problem, views: Views, members: list[Member], masks: Masks, 
         yield mixed
 
     if plan.network and views.features and (links := views.links):
-        beliefs = calibrated(mixed.logits, views, masks, problem.evidence, plan).softmax(dim=1)
+        beliefs = calibrated(mixed.logits, views, masks, problem, plan).softmax(dim=1)
         wide = views.features[0].wide
         network = partial(consistent_network, wide, links.trusted, beliefs, masks, problem.device)
         scores = as_tensor(kept_step((NETWORK, problem), partial(_learn, network)))
@@ -62,18 +61,18 @@ def _learn(learn: Callable[[], Tensor]) -> np.ndarray:
     return standardised(learn()).numpy()
 
 
-def calibrated(logits: Tensor, views: Views, masks: Masks, evidence: Evidence, plan: Plan) -> Tensor:
-    logits = caution(evidence) * logits
+def calibrated(logits: Tensor, views: Views, masks: Masks, problem: Problem, plan: Plan) -> Tensor:
+    logits = caution(problem) * logits
     if plan.shares:
-        logits += log_shares(logits, masks, evidence.class_shares)
+        logits += log_shares(logits, masks, problem.evidence.class_shares)
     if len(remote := np.flatnonzero(~views.reached(masks.rows))):
         logits[:, :, remote] *= REMOTE_CONFIDENCE
     return logits
 
 
-def caution(evidence: Evidence) -> float:
+def caution(problem: Problem) -> float:
     """Confidence that few held-out labels or none have checked is cut by up to half."""
-    return 1 - 0.5 / (1 + int(evidence.scored.sum()) / 4)
+    return 1 - 0.5 / (1 + int(problem.scored.sum()) / 4)
 
 
 def sharpened(logits: Tensor, masks: Masks) -> Tensor:
