@@ -14,6 +14,7 @@ from sklearn.preprocessing import normalize
 from fewlabel.encoders.images import ImageEncoder, fit_images
 from fewlabel.encoders.pretrained.images import embed_images
 from fewlabel.encoders.pretrained.text import embed_texts
+from fewlabel.encoders.pretrained.text_model import TextModel
 from fewlabel.errors import InputError
 
 VIT = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
@@ -87,4 +88,4 @@ def test_a_text_model_that_is_no_sentence_encoder_is_refused(tmp_path):
     hf.GPT2Model(config).save_pretrained(tmp_path / "gpt")
     hf.GPT2Tokenizer({"<|endoftext|>": 0, "o": 1}, []).save_pretrained(tmp_path / "gpt")
     with pytest.raises(InputError, match=r"is no sentence encoder.*--text-model"):
-        embed_texts(["a b"], str(tmp_path / "gpt"))
+        embed_texts(["a b"], TextModel(str(tmp_path / "gpt")))

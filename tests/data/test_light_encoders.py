@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+import polars as pl
 import pytest
 import torch
 import transformers as hf
@@ -18,10 +19,14 @@ from sentence_transformers import SentenceTransformer
 from sklearn.datasets import load_sample_images
 from sklearn.preprocessing import normalize
 
+from fewlabel import Classifier
+from fewlabel.data.cache import cache_path
 from fewlabel.encoders.pretrained import bert, dinov2, images, text
 from fewlabel.encoders.pretrained.images import embed_images
 from fewlabel.encoders.pretrained.text import embed_texts
+from fewlabel.encoders.pretrained.text_model import TextModel, choose_text_model
 from fewlabel.errors import InputError
+from fewlabel.model import format_1
 
 TEXTS = [
     "a cat",
@@ -44,7 +49,7 @@ NEW_TOKEN = {"content": "new", "special": False}
 @pytest.fixture(autouse=True)
 def fresh(monkeypatch):
     monkeypatch.setattr("fewlabel.runtime.devices.quick_precision", lambda device: torch.no_grad())
-    text._load.cache_clear(), images._load.cache_clear()
+    text.load_reader.cache_clear(), images._load.cache_clear()
 
 
 def edit(folder, changes):
@@ -91,7 +96,7 @@ def make_dinov2(folder, changes=None):
 def assert_same_texts(model, light):
     assert (bert.load_bert(model, "cpu") is not None) == light
     expected = SentenceTransformer(model, device="cpu").encode(TEXTS)
-    assert_allclose(embed_texts(TEXTS, model), normalize(expected), atol=1e-5)
+    assert_allclose(embed_texts(TEXTS, TextModel(model)), normalize(expected), atol=1e-5)
 
 
 def assert_same_images(model, light, pictures, monkeypatch, tmp_path):
@@ -157,7 +162,7 @@ def test_a_model_without_its_vocabulary_is_refused(tmp_path):
     model = make_bert(tmp_path / "model")
     (tmp_path / "model/tokenizer.json").unlink()
     with pytest.raises(InputError, match="no vocabulary"):
-        embed_texts(TEXTS, model)
+        embed_texts(TEXTS, TextModel(model))
 
 
 @pytest.mark.parametrize(
@@ -190,7 +195,11 @@ def snapshot(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("activation", ["gelu", "relu"], ids=["light", "library"])
 @pytest.mark.parametrize(
-    ("make", "embed", "rows"), [(make_bert, embed_texts, TEXTS), (make_dinov2, embed_images, PICTURES)]
+    ("make", "embed", "rows"),
+    [
+        (make_bert, lambda texts, name: embed_texts(texts, TextModel(name)), TEXTS),
+        (make_dinov2, embed_images, PICTURES),
+    ],
 )
 def test_a_downloaded_model_needs_no_network(snapshot, make, embed, rows, activation):
     folder = make(snapshot, {"config.json": {"hidden_act": activation}})
@@ -202,7 +211,33 @@ def test_a_partial_download_is_not_taken_for_the_model(snapshot, name):
     make_bert(snapshot)
     shutil.move(snapshot / name, snapshot / "elsewhere")
     with pytest.raises(pytest.fail.Exception, match="used the network"):
-        embed_texts(TEXTS, "owner/name")
+        embed_texts(TEXTS, TextModel("owner/name"))
+
+
+def test_a_saved_model_keeps_to_the_revision_that_it_was_fitted_with(snapshot, tmp_path):
+    make_bert(snapshot)
+    texts = ["a cat", "a cab", "my dog", "my dot", "a cap", "my doe"]
+    model = Classifier(text_model="owner/name").fit(texts, ["c", None, "d", None, None, None])
+    model.save(tmp_path / "model")
+    expected = model.encode(["a car"]).toarray()
+    make_bert(snapshot.with_name("b" * 40), PROMPTED)
+    (snapshot.parents[1] / "refs/main").write_text("b" * 40)
+    shutil.rmtree(cache_path()), text.load_reader.cache_clear()
+    assert_allclose(Classifier.load(tmp_path / "model").encode(["a car"]).toarray(), expected, atol=1e-4)
+    assert not np.allclose(model.fit(texts, model.transduction_).encode(["a car"]).toarray(), expected, 0.01)
+
+
+def test_e5_gets_the_prefix_that_its_card_asks_for(tmp_path):
+    e5, other = (choose_text_model(make_bert(tmp_path / name), []) for name in ("e5-base-v2", "base"))
+    assert_allclose(embed_texts(["a cat"], e5), embed_texts(["query: a cat"], other), atol=1e-6)
+
+
+def test_the_end_of_a_long_text_counts_unless_the_model_is_from_format_1(tmp_path):
+    folder, texts = make_bert(tmp_path / "bert"), ["a b " * 100 + end * 50 for end in ("x ", "y ")]
+    assert np.ptp(embed_texts(texts, choose_text_model(folder, [])), axis=0).max() > 0.001
+    old = format_1._text_encoder(folder, column="text", suffix="", terms=(), rarity=np.empty(0))
+    (meaning,) = old.encode(pl.DataFrame({"text": texts}), "cpu")
+    assert_allclose(meaning.values, normalize(SentenceTransformer(folder).encode(texts)), atol=1e-5)
 
 
 def test_libraries_load_only_when_they_are_needed(tmp_path):
@@ -210,7 +245,8 @@ def test_libraries_load_only_when_they_are_needed(tmp_path):
 import sys, numpy
 from fewlabel.encoders.pretrained.images import embed_images
 from fewlabel.encoders.pretrained.text import embed_texts
-embed_texts(["a cat"], {make_bert(tmp_path / "bert")!r}, "auto")
+from fewlabel.encoders.pretrained.text_model import TextModel
+embed_texts(["a cat"], TextModel({make_bert(tmp_path / "bert")!r}), "auto")
 embed_images([numpy.zeros((8, 8, 3), "uint8")], {make_dinov2(tmp_path / "dinov2")!r}, "auto")
 print(*sys.modules)
 """
@@ -223,7 +259,7 @@ print(*sys.modules)
 
 def test_a_missing_device_is_not_blamed_on_the_model(tmp_path):
     with pytest.raises(InputError, match=r"^The device 'nowhere'"):
-        embed_texts(TEXTS, make_bert(tmp_path / "model"), "nowhere")
+        embed_texts(TEXTS, TextModel(make_bert(tmp_path / "model")), "nowhere")
 
 
 @pytest.mark.slow

@@ -159,7 +159,11 @@ model_options = _grouped(
     *(
         click.option(f"--{kind}-model", metavar="NAME", default=model, show_default=True, help=text)
         for kind, model, text in [
-            ("text", DEFAULT_TEXT_MODEL, "Hub model or folder; none counts words only, offline."),
+            (
+                "text",
+                DEFAULT_TEXT_MODEL,
+                "Hub model or folder; auto goes by language; none counts words only.",
+            ),
             ("image", DEFAULT_IMAGE_MODEL, "Hub model or folder; none uses pixels, offline."),
         ]
     ),

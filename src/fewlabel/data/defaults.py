@@ -1,6 +1,8 @@
 """Default models and the names of column types, kept apart so that `--help` imports nothing heavy."""
 
-DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_TEXT_MODEL = "auto"  # One of the next two, by the language of each column.
+ENGLISH_TEXT_MODEL = "intfloat/e5-small-v2"
+MULTILINGUAL_TEXT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_IMAGE_MODEL = "facebook/dinov2-small"
 
 NUMBER_TYPES = ("number", "number-comma")

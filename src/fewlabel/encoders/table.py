@@ -111,7 +111,7 @@ def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncode
     parts: list[Part] = [fit_categories(categories, codes)] if categories.width or codes.width else []
     worded = by_type["text"] + by_type["url"]
     for names_of_type, fit, model, alike in (
-        (by_type["text"], fit_text, options.text_model, worded),
+        (by_type["text"], partial(fit_text, device=options.device), options.text_model, worded),
         (by_type["url"], fit_text, None, worded),
         (by_type["image"], fit_images, options.image_model, by_type["image"]),
     ):

@@ -8,14 +8,30 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from fewlabel.data.features import LEAST_ROWS, Block
+from fewlabel.data.features import LEAST_ROWS, Block, zero_rows
 from fewlabel.data.points import unit_rows
 from fewlabel.encoders.pretrained.text import embed_texts
+from fewlabel.encoders.pretrained.text_model import TextModel, choose_text_model
 
 MAX_TERMS = 20_000
-BATCH_ROWS = 20_000
+BATCH_ROWS, SAMPLE = 20_000, 2000
 # Chinese and Japanese have no spaces, so each character is a word.
 _WORD = r"[\u3040-\u9fff]|[\p{L}\p{N}_--\u3040-\u9fff]+"
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """A model's embeddings with each column standardised, since all texts share much of a raw one."""
+
+    model: TextModel
+    centre: np.ndarray | float = 0.0
+    scale: np.ndarray | float = 1.0
+
+    def __call__(self, texts: list[str], device: str) -> np.ndarray:
+        return self.standardised(embed_texts(texts, self.model, device))
+
+    def standardised(self, vectors: np.ndarray) -> np.ndarray:
+        return unit_rows((vectors - self.centre) / self.scale * ~zero_rows(vectors)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +41,15 @@ class TextEncoder:
 
     column: str
     suffix: str
-    model: str | None
+    meaning: Meaning | None
     terms: tuple[str | None, ...]
     rarity: np.ndarray
     rare: tuple[int, ...] = ()
 
     def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
         texts, blocks = _texts(frame[self.column]), []
-        if self.model is not None:
-            meaning = embed_texts(texts.to_list(), self.model, device)
+        if self.meaning is not None:
+            meaning = self.meaning(texts.to_list(), device)
             blocks.append(Block("embedding", f"text meaning{self.suffix}", meaning))
         if self.terms:
             names = tuple(term or "" for term in self.terms)
@@ -61,19 +77,33 @@ class TextEncoder:
         return unit_rows(words)
 
 
-def fit_text(cells: pl.Series, suffix: str, model: str | None) -> TextEncoder:
+def fit_text(cells: pl.Series, suffix: str, model: str | None, device: str = "cpu") -> TextEncoder:
+    texts = _texts(cells)
     # A word of one row links it to no other, but in a tiny table it may be all that the row has.
     least_rows = 2 if len(cells) >= 100 else 1
     counts = pl.concat(
-        own.group_by("term").agg(uses=pl.len(), rows=pl.col("row").n_unique())
-        for own in _terms(_texts(cells))
+        own.group_by("term").agg(uses=pl.len(), rows=pl.col("row").n_unique()) for own in _terms(texts)
     )
     counts = counts.group_by("term").sum().filter(pl.col("rows") >= least_rows)
     counts = counts.sort("uses", "term", descending=[True, False]).head(MAX_TERMS).sort("term")
     rows = counts["rows"].to_numpy()
     rarity = (1 + np.log((1 + len(cells)) / (1 + rows))).astype(np.float32)
     rare = tuple(np.flatnonzero(rows < LEAST_ROWS).tolist())
-    return TextEncoder(cells.name, suffix, model, tuple(counts["term"].to_list()), rarity, rare)
+    meaning = None if model is None else _fit_meaning(texts, model, device)
+    return TextEncoder(cells.name, suffix, meaning, tuple(counts["term"].to_list()), rarity, rare)
+
+
+def _fit_meaning(texts: pl.Series, name: str, device: str) -> Meaning:
+    filled = texts.filter(texts != "")
+    sample = filled.sample(min(len(filled), SAMPLE), seed=0).to_list()
+    model = choose_text_model(name, sample)
+    if len(set(sample)) < LEAST_ROWS:  # Their mean would give the texts away.
+        return Meaning(model)
+    vectors = embed_texts(sample, model, device)
+    # Variances are shrunk towards their mean: few texts give noisy ones, and some columns never vary.
+    variances = vectors.var(axis=0)
+    scale = np.sqrt(variances + (0.01 + 20 / len(sample)) * (variances.mean() or 1))
+    return Meaning(model, vectors.mean(axis=0), scale)
 
 
 def _terms(texts: pl.Series) -> Iterator[pl.DataFrame]:

@@ -11,6 +11,8 @@ import numpy as np
 from fewlabel.data.archive import Archive, Node, blaming
 from fewlabel.data.features import Features, Matrix, stack_rows
 from fewlabel.data.points import network_input
+from fewlabel.encoders.pretrained.text_model import TextModel
+from fewlabel.encoders.text import Meaning, TextEncoder
 from fewlabel.evidence.folds import can_hide
 from fewlabel.graph import Graph
 from fewlabel.model.calibration import Calibration
@@ -31,7 +33,6 @@ _TAGS = {name: name.lower() for name in _PLAIN.split()} | {
     "TableEncoder": "table",
     "NumberScaler": "numbers",
     "CategoryEncoder": "categories",
-    "TextEncoder": "text",
     "ImageEncoder": "images",
     "VectorEncoder": "vectors",
     "EdgeScores": "edge-scores",
@@ -42,6 +43,7 @@ _ADDED_FIELDS = {"ImageEncoder": {"legacy": True}}
 _BUILDERS = {
     "Fit": "builtins:dict",
     "Labels": "builtins:dict",
+    "TextEncoder": f"{__name__}:_text_encoder",
     "Students": f"{__name__}:_students",
     "SpaceStudent": f"{__name__}:_space_student",
     "NeighbourVote": f"{__name__}:_neighbour_vote",
@@ -121,6 +123,10 @@ def _calibration(state: dict[str, Any]) -> Calibration | None:
     predicted = state["label_distributions_"][state["label_source_"] == "predicted"]
     confidence = (predicted if len(predicted) else held_out).max(axis=1)
     return Calibration.of(confidence, held_out[scored], codes[scored], np.unique(confidence))
+
+
+def _text_encoder(model: str | None, **fields: Any) -> TextEncoder:
+    return TextEncoder(meaning=None if model is None else Meaning(TextModel(model)), **fields)
 
 
 def _students(

@@ -9,6 +9,8 @@ TAGS = {
     "numbers": "fewlabel.encoders.numbers:NumberScaler",
     "categories": "fewlabel.encoders.categories:CategoryEncoder",
     "text": "fewlabel.encoders.text:TextEncoder",
+    "meaning": "fewlabel.encoders.text:Meaning",
+    "text-model": "fewlabel.encoders.pretrained.text_model:TextModel",
     "images": "fewlabel.encoders.images:ImageEncoder",
     "vectors": "fewlabel.encoders.vectors:VectorEncoder",
     # Heads.

@@ -58,14 +58,14 @@ def last_states(layers: Layers, ids: Tensor, mask: Tensor) -> Tensor:
     return x
 
 
-def load_bert(model: str, device: str, cache: str | None = None) -> Bert | None:
+def load_bert(model: str, device: str, cache: str | None = None, revision: str | None = None) -> Bert | None:
     """None if the model's files ask for anything that is not done here."""
-    if not (folder := model_folder(model, FILES, cache)):
+    if not (folder := model_folder(model, FILES, cache, revision)):
         return None
     config = read_json(folder / "config.json")
     if not is_plain(config, "bert") or config.get("position_embedding_type", "absolute") != "absolute":
         return None
     if not (settings := read_settings(folder, config.get("max_position_embeddings", 512))):
         return None
-    layers = load_layers(model, config, "embeddings.LayerNorm.weight", device, cache)
+    layers = load_layers(model, config, "embeddings.LayerNorm.weight", device, cache, revision)
     return Bert(layers, settings) if layers else None

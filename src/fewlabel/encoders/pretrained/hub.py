@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +12,9 @@ from fewlabel.errors import InputError
 T = TypeVar("T")
 
 
-def model_folder(model: str, names: list[str], cache: str | None = None) -> Path | None:
+def model_folder(
+    model: str, names: list[str], cache: str | None = None, revision: str | None = None
+) -> Path | None:
     """A folder with those of the files that the model has. None if it is neither a folder nor owner/name."""
     if Path(model).is_dir():
         return Path(model)
@@ -22,22 +25,21 @@ def model_folder(model: str, names: list[str], cache: str | None = None) -> Path
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
-    if _cache_knows(model, names[0], cache):
+    download = partial(snapshot_download, model, revision=revision, allow_patterns=names, cache_dir=cache)
+    if _cache_knows(model, names[0], cache, revision):
         with suppress(LocalEntryNotFoundError):
-            return Path(
-                snapshot_download(model, allow_patterns=names, cache_dir=cache, local_files_only=True)
-            )
-    return Path(snapshot_download(model, allow_patterns=names, cache_dir=cache))
+            return Path(download(local_files_only=True))
+    return Path(download())
 
 
-def _cache_knows(model: str, name: str, cache: str | None) -> bool:
+def _cache_knows(model: str, name: str, cache: str | None, revision: str | None) -> bool:
     """Whether the cache can tell if the model has this file. Another program may have fetched only some."""
     from huggingface_hub import get_cached_repo_tree, try_to_load_from_cache
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     with suppress(CachedRepoTreeNotFoundError):
-        return bool(get_cached_repo_tree(model, cache_dir=cache))
-    return try_to_load_from_cache(model, name, cache) is not None
+        return bool(get_cached_repo_tree(model, revision=revision, cache_dir=cache))
+    return try_to_load_from_cache(model, name, cache, revision) is not None
 
 
 def cache_first(load: Callable[[bool], T]) -> T:

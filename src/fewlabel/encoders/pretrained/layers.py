@@ -53,10 +53,15 @@ def is_plain(config: dict[str, Any], model_type: str) -> bool:
 
 
 def load_layers(
-    model: str, config: dict[str, Any], telltale: str, device: str, cache: str | None = None
+    model: str,
+    config: dict[str, Any],
+    telltale: str,
+    device: str,
+    cache: str | None = None,
+    revision: str | None = None,
 ) -> Layers | None:
     """None unless the weights are one file of float32. `telltale` is a name that other layouts lack."""
-    folder = model_folder(model, [WEIGHTS, "adapter_config.json"], cache)
+    folder = model_folder(model, [WEIGHTS, "adapter_config.json"], cache, revision)
     if not folder or not (folder / WEIGHTS).is_file() or (folder / "adapter_config.json").exists():
         return None
     weights = {

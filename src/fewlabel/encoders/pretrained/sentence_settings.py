@@ -35,6 +35,7 @@ class SentenceSettings:
     tokenizer: Tokenizer
     prompt: str
     pooling: str
+    tokens: int
 
 
 def read_settings(folder: Path, positions: int) -> SentenceSettings | None:
@@ -65,4 +66,4 @@ def read_settings(folder: Path, positions: int) -> SentenceSettings | None:
         return None
     longest = transformer.get("max_seq_length") or min(config.get("model_max_length") or positions, positions)
     tokenizer.enable_truncation(int(longest))
-    return SentenceSettings(tokenizer, prompt, modes[0])
+    return SentenceSettings(tokenizer, prompt, modes[0], int(longest))

@@ -41,13 +41,18 @@ def cached_embeddings(
 
 def model_identity(model: str) -> str:
     """A hub model is known by its name; a folder also by its files, which the user may retrain."""
-    folder = Path(model)
-    if not folder.is_dir():
-        if folder.is_absolute() or model.startswith((".", "~")):
-            raise InputError(f"Cannot load the model {model!r}: there is no such folder.")
+    if not check_folder(model):
         return model
-    files = sorted(path for path in folder.resolve().rglob("*") if path.is_file())
+    files = sorted(path for path in Path(model).resolve().rglob("*") if path.is_file())
     return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+
+
+def check_folder(model: str) -> bool:
+    """Whether the model is a local folder. A path that leads to none is an error."""
+    found = Path(model).is_dir()
+    if not found and (Path(model).is_absolute() or model.startswith((".", "~"))):
+        raise InputError(f"Cannot load the model {model!r}: there is no such folder.")
+    return found
 
 
 def _storable(vectors: np.ndarray) -> np.ndarray:
