@@ -12,6 +12,8 @@ NAMES = (
     "images",
     "deeplp",
     "auto",
+    "priors",
+    "jobs",
     "core",
     "files",
     "loop",

@@ -4,14 +4,16 @@ A benchmark is a module whose `PARTS` each print some tables, and it is listed i
 It wraps each costly measurement in `@remembered`, so that a second run continues the first.
 """
 
+import hashlib
 import json
 import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
 RESULTS = Path(__file__).parent / "results"
+SOURCE = Path(__file__).parent.parent / "src"
 PLOTS = Path(__file__).parent.parent / "docs" / "plots"
 
 
@@ -32,6 +34,13 @@ def remembered(measure: Callable[..., Any]) -> Callable[..., Any]:
         return json.loads(line)["result"]
 
     return recall
+
+
+@cache
+def source_version() -> str:
+    """As an argument of a remembered measurement, it has that made again when the package changes."""
+    files = sorted(path for path in SOURCE.rglob("*") if path.suffix in (".py", ".json"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
 def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:

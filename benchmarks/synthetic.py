@@ -6,6 +6,7 @@ from scipy import sparse
 from benchmarks.datasets import Dataset
 
 COLUMNS, LATENT, WORDS, WORDS_A_ROW, EDGES_A_ROW = 64, 16, 20_000, 30, 10
+ENDINGS = ("a", "ton", "ina", "berg", "o", "sky", "en", "wood")
 
 
 def dense(rows, classes=10, seed=0):
@@ -69,6 +70,15 @@ def linked(rows, classes=10, seed=0):
     x = rng.standard_normal((rows, COLUMNS), np.float32)
     x += 0.15 * rng.standard_normal((classes, COLUMNS), np.float32)[data.y]
     return Dataset(x, data.y, data.edges)
+
+
+def names(rows, rng):
+    """Two made-up words a row, from 24 of each, as in a column of people's names."""
+    words = [f"{start}{end}" for start in ("Bel", "Dor", "Kam", "Lis", "Mar", "Tov") for end in ENDINGS]
+    return [
+        f"{first} {last}"
+        for first, last in zip(*(rng.choice(words[own::2], rows) for own in (0, 1)), strict=True)
+    ]
 
 
 KINDS = {

@@ -273,7 +273,7 @@ def test_auto_at_its_best_effort(data, monkeypatch):
 
 
 def test_autos_learned_metric(data, monkeypatch):
-    monkeypatch.setattr(metric, "metric_helps", lambda *_: True)
+    monkeypatch.setattr(metric, "best_stage", lambda trainer: 1)
     monkeypatch.setattr(metric, "LEARNER", quick(metric.LEARNER))
     assert_same_on_device(Auto(), data, False, uses=["mm", "sparse_sampled_addmm"])
 

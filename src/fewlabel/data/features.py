@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +26,8 @@ class Block:
     `name` says in plain words what the block holds, and `columns` names each feature.
     `missing` marks the rows with no cell at all; where it is None, those are the rows of zeros.
     `rare` are the columns that too few rows have, and that a model is blind to.
+    `origin` names the input column, where several blocks come from one. A table's cells were
+    `values * unit + shift`. An embedding of `texts` keeps them, so that its `text_model` can be adapted.
     """
 
     kind: Kind
@@ -34,11 +36,15 @@ class Block:
     columns: tuple[str, ...] = ()
     missing: np.ndarray | None = None
     rare: tuple[int, ...] = ()
+    origin: str = ""
+    shift: np.ndarray | None = None
+    unit: np.ndarray | None = None
+    texts: np.ndarray | None = None
+    text_model: Any = None
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Block":
-        return replace(
-            self, values=self.values[rows], missing=None if self.missing is None else self.missing[rows]
-        )
+        missing, texts = (None if own is None else own[rows] for own in (self.missing, self.texts))
+        return replace(self, values=self.values[rows], missing=missing, texts=texts)
 
     def without_rare(self) -> "Block":
         if not self.rare:
@@ -46,6 +52,18 @@ class Block:
         kept = ~np.isin(np.arange(self.values.shape[1]), self.rare)
         values = self.values * kept
         return replace(self, values=values if isinstance(values, np.ndarray) else values.tocsr(), rare=())
+
+    @property
+    def cells(self) -> Matrix:
+        """The values as they were given, whatever their container."""
+        if self.shift is None or self.unit is None:
+            return self.values
+        unit, shift = self.unit.astype(np.float32), self.shift.astype(np.float32)
+        if not isinstance(self.values, np.ndarray):
+            return sparse.csr_array(self.values * unit)
+        cells = self.values * unit + shift
+        cells *= np.abs(cells) > 1e-5 * np.abs(shift)  # Rounding must not fill the zeros.
+        return cells
 
     @property
     def blank(self) -> np.ndarray:

@@ -53,9 +53,9 @@ class NumberScaler:
                 missing[rows] = np.isnan(chunk).all(axis=1)
                 chunk[np.isnan(chunk)] = 0
             np.divide(chunk, self.scale, out=encoded[rows], casting="same_kind")
-        if self.mostly_zero:
-            return Block("sparse", "columns", sparse.csr_array(encoded), self.columns, missing, self.rare)
-        return Block("numbers", "columns", encoded, self.columns, missing, self.rare)
+        unit = np.nan_to_num(self.scale, posinf=0)
+        block = Block("numbers", "columns", encoded, self.columns, missing, self.rare, "", self.centre, unit)
+        return replace(block, kind="sparse", values=sparse.csr_array(encoded)) if self.mostly_zero else block
 
 
 def fit_numbers(

@@ -35,7 +35,7 @@ def _some_rows(share: float, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _joined(pieces: Iterable[Features], size: int) -> Features:
-    """Dense blocks go to disk as they arrive."""
+    """Dense blocks go to disk as they arrive, and texts are not kept."""
     start, dense, rest, oddities = 0, {}, [], list[Oddity]()
     for piece in pieces:
         for place, block in enumerate(piece.blocks):
@@ -43,7 +43,12 @@ def _joined(pieces: Iterable[Features], size: int) -> Features:
                 if place not in dense:
                     dense[place] = allocate((size, *block.values.shape[1:]), on_disk=True)
                 dense[place][start : start + len(piece)] = block.values
-        rest.append([replace(b, values=dense.get(place, b.values)) for place, b in enumerate(piece.blocks)])
+        rest.append(
+            [
+                replace(b, values=dense.get(place, b.values), texts=None)
+                for place, b in enumerate(piece.blocks)
+            ]
+        )
         start, oddities = start + len(piece), [*oddities, *piece.oddities]
     return Features(
         tuple(

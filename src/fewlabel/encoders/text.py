@@ -50,11 +50,19 @@ class TextEncoder:
         texts, blocks = _texts(frame[self.column]), []
         if self.meaning is not None:
             meaning = self.meaning(texts.to_list(), device)
-            blocks.append(Block("embedding", f"text meaning{self.suffix}", meaning))
+            block = Block("embedding", f"text meaning{self.suffix}", meaning, origin=self.column)
+            blocks.append(replace(block, texts=texts.to_numpy(), text_model=self.meaning.model))
         if self.terms:
             names = tuple(term or "" for term in self.terms)
             blocks.append(
-                Block("sparse", f"words{self.suffix}", self._weighted_terms(texts), names, rare=self.rare)
+                Block(
+                    "sparse",
+                    f"words{self.suffix}",
+                    self._weighted_terms(texts),
+                    names,
+                    rare=self.rare,
+                    origin=self.column,
+                )
             )
         return blocks
 

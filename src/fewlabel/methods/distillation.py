@@ -11,9 +11,10 @@ from fewlabel.graph import Graph
 from fewlabel.graph.centres import group_means, k_means_groups
 from fewlabel.graph.neighbours import nearest
 from fewlabel.graph.ragged import places_by_key
-from fewlabel.methods.linear import discriminants, fit_weights, least_squares
+from fewlabel.methods.linear import discriminants, least_squares
+from fewlabel.methods.stacking import fit_weights
 from fewlabel.model.heads import LinkVote, SpaceStudent, Students, log_votes
-from fewlabel.model.spaces import MetricSpace, Space
+from fewlabel.model.spaces import Lengths, MetricSpace, Space
 from fewlabel.model.vote import Vote
 from fewlabel.runtime.devices import one_blas_thread
 
@@ -28,7 +29,10 @@ MOST_TESTED, MOST_TESTED_SCORES = 2000, 2_000_000
 
 @one_blas_thread()
 def distilled(
-    spaces: Sequence[Space | MetricSpace], features: Features, graph: Graph | None, probabilities: np.ndarray
+    spaces: Sequence[Space | MetricSpace | Lengths],
+    features: Features,
+    graph: Graph | None,
+    probabilities: np.ndarray,
 ) -> Students:
     """The mix is fitted on rows that the students did not study, labelled by a draw from their beliefs."""
     rng = np.random.default_rng(0)

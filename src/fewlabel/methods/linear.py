@@ -1,16 +1,13 @@
-"""Linear models: ridge regression on features, and logistic regression on other models' scores."""
+"""Linear models on features: ridge regression and discriminant analysis."""
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
 from torch import Tensor
 
 from fewlabel.data.features import Matrix, dense
 from fewlabel.graph.diffusion import conjugate_gradients
 from fewlabel.graph.sparse import Sparse, as_tensor, to_torch
 
-# The prior's standard deviations: of the weights' sum, of each weight, and of each class's bias.
-TOTAL_SPREAD, WEIGHT_SPREAD, BIAS_SPREAD = 0.7, 0.65, 0.5
 # Up to this many rows, one direct solve is quicker than the steps of conjugate gradients.
 MOST_FOR_DUAL = 250
 WHITENED = 2048
@@ -76,38 +73,3 @@ def discriminants(points: Matrix, probabilities: np.ndarray) -> tuple[np.ndarray
     else:
         slopes = means / np.float32(variance)
     return slopes, -(centre @ slopes + np.einsum("ij,ij->j", means, slopes) / 2)
-
-
-def fit_weights(
-    scores: np.ndarray, codes: np.ndarray, prior: np.ndarray, offset: bool = True, biased: bool = True
-) -> np.ndarray:
-    """Non-negative weights for opinions x rows x classes `scores`, then a bias for each class.
-
-    They maximise the labels' likelihood under a Gaussian prior that leaves the overall scale fairly free.
-    """
-    count, rows, classes = scores.shape
-    centre = np.concatenate([prior, np.zeros(classes)])
-    if not rows:
-        return centre if biased else prior
-    precision = np.linalg.inv(
-        np.diag(WEIGHT_SPREAD**2 * (prior + 0.05)) + TOTAL_SPREAD**2 * np.outer(prior, prior)
-    )
-    # Opinions assume equal classes, so `offset` allows for how common each is among the labels.
-    offsets = np.log(np.bincount(codes, minlength=classes) + 1e-9)[:, None] * (offset and biased)
-    flat, truth = scores.transpose(0, 2, 1).reshape(count, -1), (codes, np.arange(rows))
-
-    def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = (values[:count] @ flat).reshape(classes, rows) + values[count:, None] + offsets
-        logits -= logits.max(axis=0)
-        errors = np.exp(logits)
-        totals = errors.sum(axis=0)
-        errors /= totals
-        errors[truth] -= 1
-        pull = np.concatenate([precision @ (values[:count] - prior), values[count:] / BIAS_SPREAD**2])
-        loss = np.log(totals).sum() - logits[truth].sum() + pull @ (values - centre) / 2
-        return loss, np.concatenate([flat @ errors.ravel(), errors.sum(axis=1)]) + pull
-
-    bounds = [(0, None)] * count + [(None, None) if biased else (0, 0)] * classes
-    return minimize(objective, centre, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-4}).x[
-        : None if biased else count
-    ]

@@ -12,11 +12,11 @@ from fewlabel.graph.neighbours import nearest
 from fewlabel.graph.reduce import principal_axes
 from fewlabel.methods.distillation import SAMPLE, distilled
 from fewlabel.model.heads import Deferred, LinkVote, Predictor
-from fewlabel.model.spaces import NARROW, Euclidean, Metric, MetricSpace
+from fewlabel.model.spaces import Euclidean, Metric, MetricSpace
 from fewlabel.views.views import WIDTH
 
 __all__ = ["Euclidean", "NeighbourVote"]
-VOTERS = 10
+VOTERS, NARROW = 10, 200
 
 
 @dataclass(frozen=True, eq=False)

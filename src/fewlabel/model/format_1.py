@@ -20,13 +20,13 @@ from fewlabel.model.heads import LinkVote, Predictor, SpaceStudent, Students
 from fewlabel.model.links import supported_nodes
 from fewlabel.model.model import Model
 from fewlabel.model.networks import TrainedNetwork
-from fewlabel.model.spaces import Metric, Space
+from fewlabel.model.spaces import Counts, Metric, Selection, Space
 from fewlabel.model.vote import Vote
 from fewlabel.nn.backbones import Custom
 
 VOTERS = 10
 # Format 1's classes by name, which no two shared. The first are those whose tag is that name in lower case.
-_PLAIN = """Encoder Reading Space Counts Ranks Euclidean Stretched Embedded Graph Auto Plan Propagation
+_PLAIN = """Encoder Reading Counts Ranks Euclidean Stretched Embedded Graph Auto Plan Propagation
 Spreading Poisson Clamped Spread Sources DeepLP Supervised NGM VAT VATENT GAM Permanent Revised Agreement MLP
 CNN GCN GAT Custom Adversarial Entropy Schedule"""
 _TAGS = {name: name.lower() for name in _PLAIN.split()} | {
@@ -44,6 +44,7 @@ _BUILDERS = {
     "Fit": "builtins:dict",
     "Labels": "builtins:dict",
     "TextEncoder": f"{__name__}:_text_encoder",
+    "Space": f"{__name__}:_space",
     "Students": f"{__name__}:_students",
     "SpaceStudent": f"{__name__}:_space_student",
     "NeighbourVote": f"{__name__}:_neighbour_vote",
@@ -127,6 +128,11 @@ def _calibration(state: dict[str, Any]) -> Calibration | None:
 
 def _text_encoder(model: str | None, **fields: Any) -> TextEncoder:
     return TextEncoder(meaning=None if model is None else Meaning(TextModel(model)), **fields)
+
+
+def _space(blocks: tuple[int, ...], **fields: Any) -> Space:
+    unit_rows = isinstance(fields["rescale"], Counts) or len(fields["axes"]) > 200
+    return Space(plain=Selection(blocks), sphering=float(unit_rows), **fields)
 
 
 def _students(

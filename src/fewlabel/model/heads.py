@@ -10,7 +10,7 @@ import numpy as np
 from fewlabel.data.features import Features, zero_rows
 from fewlabel.data.points import as_points
 from fewlabel.graph import Graph
-from fewlabel.model.spaces import MetricSpace, Space
+from fewlabel.model.spaces import Lengths, MetricSpace, Space
 from fewlabel.model.vote import Vote
 from fewlabel.runtime.tasks import THREAD_ROWS, in_threads, slices
 
@@ -58,7 +58,7 @@ class LinkVote:
 class SpaceStudent:
     """A linear model on one space, and a vote among points in it."""
 
-    space: Space | MetricSpace
+    space: Space | MetricSpace | Lengths
     slopes: np.ndarray
     intercepts: np.ndarray
     vote: Vote

@@ -44,4 +44,5 @@ def _padded_block(block: Block, means: sparse.csr_array) -> Block:
     else:
         added = sparse.csr_array((means.shape[0], values.shape[1]), dtype=values.dtype)
     missing = None if block.missing is None else np.concatenate([block.missing, zero_rows(flatten(added))])
-    return replace(block, values=stack_rows(values, added), missing=missing)
+    texts = None if block.texts is None else np.append(block.texts, np.full(len(added), ""))
+    return replace(block, values=stack_rows(values, added), missing=missing, texts=texts)

@@ -1,29 +1,30 @@
 """The spaces in which rows are compared: how features are rescaled, and the axes that distances run along."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
 
 import numpy as np
 from scipy import sparse
 
-from fewlabel.data.features import Features, Matrix, zero_rows
-from fewlabel.data.points import as_points, unit_rows
+from fewlabel.data.features import Features, Matrix, dense, zero_rows
+from fewlabel.data.points import as_points, squared_norms, unit_rows
 from fewlabel.runtime.tasks import THREAD_ROWS, in_threads, slices
-
-NARROW = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Damps large counts and common columns, as TF-IDF does, and gives each row unit length."""
+    """Damps large counts and common columns, as TF-IDF does, and gives each row unit length.
+
+    `units` bring the columns to one scale, where some are far from it.
+    """
 
     rarity: np.ndarray
     typical: float
+    units: np.ndarray | None = None
 
     def __call__(self, values: sparse.csr_array) -> sparse.csr_array:
-        damped = (
-            np.sign(values.data) * np.log1p(np.abs(values.data) / self.typical) * self.rarity[values.indices]
-        )
+        typical = self.typical if self.units is None else self.typical * self.units[values.indices]
+        damped = np.sign(values.data) * np.log1p(np.abs(values.data) / typical) * self.rarity[values.indices]
         return unit_rows(sparse.csr_array((damped, values.indices, values.indptr), shape=values.shape))
 
 
@@ -47,23 +48,38 @@ class Ranks:
 
 
 @dataclass(frozen=True, eq=False)
+class Selection:
+    """Some `columns`, or else all, of some `blocks` side by side. As `counts`, they are the cells as they
+    were given, in a sparse matrix. `encoded` ones are left as the encoder made them."""
+
+    blocks: tuple[int, ...]
+    form: Literal["table", "counts", "encoded"] = "encoded"
+    columns: np.ndarray | None = None
+
+    def __call__(self, features: Features) -> Matrix:
+        own = features.only(self.blocks)
+        if self.form == "counts":
+            own = Features(tuple(replace(block, values=block.cells) for block in own.blocks))
+        values = own.matrix if self.columns is None else own.matrix[:, self.columns]
+        if self.form == "encoded":
+            return values
+        return sparse.csr_array(values) if self.form == "counts" else dense(values)
+
+
+@dataclass(frozen=True, eq=False)
 class Space:
-    """Turns some blocks into `wide` features, which lose nothing, and `compact` ones for distances."""
+    """Turns `plain` features into `wide` ones, which lose nothing, and `compact` ones for distances.
+
+    A compact row is divided by its length to the power `sphering`.
+    """
 
     name: str
-    blocks: tuple[int, ...]
+    plain: Selection
     rescale: Counts | Ranks | None
     axes: np.ndarray
     centre: np.ndarray
+    sphering: float
     prior: float = 1.0
-
-    @property
-    def narrow(self) -> bool:
-        """Whether these are a table's few columns, where a row's length matters and classes are not flat."""
-        return is_narrow(self.rescale, len(self.axes))
-
-    def plain(self, features: Features) -> Matrix:
-        return features.only(self.blocks).matrix
 
     def wide(self, features: Features) -> Matrix:
         values = self.plain(features)
@@ -72,11 +88,34 @@ class Space:
     def compact(self, wide: Matrix) -> np.ndarray:
         points = wide @ self.axes - self.centre
         points[zero_rows(wide)] = 0  # A blank text stays blank.
-        return points if self.narrow else unit_rows(points)
+        if self.sphering:
+            points /= np.maximum(squared_norms(points), 1e-30)[:, None] ** (self.sphering / 2)
+        return points
 
 
-def is_narrow(rescale: Counts | Ranks | None, columns: int) -> bool:
-    return not isinstance(rescale, Counts) and columns <= NARROW
+@dataclass(frozen=True, eq=False)
+class Lengths:
+    """How much each row of some `counts` holds, which unit rows lose: smooth bins of its logarithm."""
+
+    counts: tuple[Selection, ...]
+    centre: np.ndarray
+    scale: np.ndarray
+
+    def wide(self, features: Features) -> np.ndarray:
+        return smooth_bins((log_lengths(self.counts, features) - self.centre) / self.scale)
+
+    def compact(self, wide: Matrix) -> np.ndarray:
+        return wide
+
+
+def log_lengths(counts: tuple[Selection, ...], features: Features) -> np.ndarray:
+    return np.log1p(np.column_stack([abs(own(features)).sum(axis=1) for own in counts]))
+
+
+def smooth_bins(scores: np.ndarray) -> np.ndarray:
+    """Radial basis functions of each column of standard scores."""
+    gaps = scores.clip(-3, 3)[:, :, None] - np.linspace(-2, 2, 5)
+    return np.exp(-np.square(gaps) / 2).reshape(len(scores), -1).astype(np.float32)
 
 
 class Metric(Protocol):

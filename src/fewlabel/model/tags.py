@@ -23,6 +23,8 @@ TAGS = {
     "perceptrons": "fewlabel.model.heads:Perceptrons",
     "vote": "fewlabel.model.vote:Vote",
     "space": "fewlabel.model.spaces:Space",
+    "selection": "fewlabel.model.spaces:Selection",
+    "lengths": "fewlabel.model.spaces:Lengths",
     "counts": "fewlabel.model.spaces:Counts",
     "ranks": "fewlabel.model.spaces:Ranks",
     "metric-space": "fewlabel.model.spaces:MetricSpace",

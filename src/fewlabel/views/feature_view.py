@@ -14,44 +14,76 @@ from fewlabel.graph.ragged import stand_ins
 from fewlabel.graph.structure import shared_neighbours, smooth
 from fewlabel.model.spaces import Space
 from fewlabel.views.dataset import Dataset
-from fewlabel.views.spaces import fit_spaces
+from fewlabel.views.spaces import fit_spaces, mostly_repeated
+
+# More neighbours steady the graph, but among few rows they reach into other classes.
+FEWEST, MOST, ROWS_A_NEIGHBOUR = 10, 20, 100
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureView:
+    """A table also has its `plain` standard scores. `studied` counts the rows that hang on no copy, and
+    `statistics` are those behind the space's prior."""
+
     space: Space
-    plain: Matrix
+    plain: np.ndarray | None
     wide: Matrix
     compact: np.ndarray
     neighbours: Graph
     denoised: np.ndarray
+    studied: int
+    statistics: dict[str, float]
 
     @cached_property
     def smoothed(self) -> np.ndarray:
         return centred_units(self.denoised)
 
+    @cached_property
+    def transitivity(self) -> float:
+        """How many neighbours the ends of an edge share. It falls as the rows' true dimension rises."""
+        edges = self.neighbours.edges
+        shared = shared_neighbours(self.neighbours, edges[:: len(edges) // 2000 + 1])
+        return float(shared[shared > 0].mean()) if shared.any() else 0.0
+
 
 def feature_views(dataset: Dataset, width: int) -> Iterator[FeatureView]:
-    for space, wide in fit_spaces(dataset, width):
+    for place, own in enumerate(fit_spaces(dataset, width)):
+        compact = own.space.compact(own.wide)
+        search = partial(alike, compact, 1 - own.space.sphering, dataset.device)
+        neighbours, leaders = dataset.stored(("neighbours", place, width), search)
+        denoised = smooth(neighbours, compact, keep=0.8, steps=6)[leaders]
         assert dataset.features is not None
-        compact = space.compact(wide)
-        search = partial(alike, compact, space.narrow, dataset.device)
-        neighbours = dataset.stored(("neighbours", space.blocks, width), search)
-        denoised = smooth(neighbours, compact, keep=0.8, steps=6)
-        yield FeatureView(space, space.plain(dataset.features), wide, compact, neighbours, denoised)
+        plain = (
+            _standard_scores(own.space.plain(dataset.features)) if own.space.plain.form == "table" else None
+        )
+        studied = int((leaders == np.arange(len(leaders))).sum())
+        yield FeatureView(own.space, plain, own.wide, compact, neighbours, denoised, studied, own.statistics)
 
 
-def alike(points: np.ndarray, narrow: bool, device: str) -> Graph:
-    """The nearest-neighbour graph without the blank rows, which would be near to everything."""
+def _standard_scores(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean(axis=0)
+    return np.divide(centred, np.maximum(centred.std(axis=0), 1e-12), out=centred)
+
+
+def alike(points: np.ndarray, pruning: float, device: str) -> tuple[Graph, np.ndarray]:
+    """The nearest-neighbour graph, and for each row itself or else the copy of it that it hangs on.
+
+    Blank rows are left out, since they would be near to everything. In few dimensions, an edge whose ends
+    share few neighbours is likely a bridge between clusters, and `pruning` says how far to weaken it.
+    """
     filled = np.flatnonzero(points.any(axis=1))
     filled = filled if len(filled) else np.arange(len(points))
-    # More neighbours steady the graph, but among few rows they reach into other classes.
-    count = int(np.clip(len(filled) // 100, 10, 20))
+    keys = fingerprints(points)[filled]
+    repeated = mostly_repeated(keys)
+    count = int(np.clip(len(np.unique(keys) if repeated else filled) // ROWS_A_NEIGHBOUR, FEWEST, MOST))
     # Past one neighbourhood's worth, copies of a row would all pick the same few, so they hang on those.
-    stand_in = filled[stand_ins(fingerprints(points)[filled], count + 1)]
-    studied, copies = filled[stand_in == filled], stand_in != filled
+    leaders = np.arange(len(points))
+    leaders[filled] = filled[stand_ins(keys, 1 if repeated else count + 1)]
+    studied, hanging = filled[leaders[filled] == filled], filled[leaders[filled] != filled]
     graph = nearest_others(points[studied], count, device).graph(sharpness=0.4 * count)
-    # In few dimensions, an edge whose ends share few neighbours is likely a bridge between clusters.
-    weights = graph.weights * (shared_neighbours(graph, graph.edges) + 0.05) if narrow else graph.weights
-    edges = np.vstack([studied[graph.edges], np.column_stack([filled, stand_in])[copies]])
-    return Graph.from_edges(edges, len(points), np.concatenate([weights, np.ones(copies.sum())]))
+    weights = graph.weights
+    if pruning:
+        weights = weights * (shared_neighbours(graph, graph.edges) + 0.05) ** pruning
+    edges = np.vstack([studied[graph.edges], np.column_stack([hanging, leaders[hanging]])])
+    slack = weights.mean() if repeated else 1
+    return Graph.from_edges(edges, len(points), np.append(weights, np.full(len(hanging), slack))), leaders

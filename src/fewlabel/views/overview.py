@@ -36,7 +36,7 @@ class Overview:
     def surroundings(self) -> Graph:
         parts = [] if self.links is None else [self.links.given.adjacency]
         if self.own is not None:
-            near = self.dataset.stored("surroundings", lambda: alike(self.points, False, self.dataset.device))
+            near = self.dataset.stored("surroundings", lambda: alike(self.points, 0, self.dataset.device)[0])
             parts.append(near.levelled().adjacency)
         return Graph(sum(parts))
 
@@ -63,7 +63,7 @@ def _overview(dataset: Dataset) -> Overview:
 
 def _short_rows(dataset: Dataset, features: Features) -> tuple[str, np.ndarray]:
     sample = features[np.sort(np.random.default_rng(dataset.seed).permutation(len(features))[:SAMPLE])]
-    spaces = [space for space, _ in fit_spaces(Dataset(sample, None, len(sample)), WIDTH)]
+    spaces = [own.space for own in fit_spaces(Dataset(sample, None, len(sample)), WIDTH)]
 
     def joined(rows: Features) -> np.ndarray:
         return np.hstack([unit_rows(space.compact(space.wide(rows))) * space.prior**0.5 for space in spaces])

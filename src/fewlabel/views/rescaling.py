@@ -3,28 +3,35 @@
 import numpy as np
 from scipy import sparse
 
-from fewlabel.data.features import LEAST_ROWS, Features
+from fewlabel.data.features import LEAST_ROWS, Matrix
 from fewlabel.model.spaces import Counts, Ranks
+from fewlabel.views.offers import Offer
 from fewlabel.views.screening import screen_columns
 
 SAMPLE, KNOTS, LEAST_FOR_RANKS, MOST_SCORE = 20_000, 128, 30, 5.0
+# Counts this many times the usual size, or as much smaller, are in another unit.
+FAR_OFF = 30
 
 
-def fit_rescaling(features: Features) -> Counts | Ranks | None:
-    kind = features.blocks[0].kind
-    if kind == "sparse":
-        return _fit_counts(features.matrix)
-    return _fit_ranks(features.matrix, features.columns) if kind == "numbers" else None
+def fit_rescaling(values: Matrix, offer: Offer) -> Counts | Ranks | None:
+    if offer.plain.form == "counts":
+        return _fit_counts(values)
+    return _fit_ranks(values, offer.sources) if offer.plain.form == "table" else None
 
 
 def _fit_counts(values: sparse.csr_array) -> Counts:
-    rows_with = np.bincount(values.indices, minlength=values.shape[1])
+    rows_with, sizes = np.bincount(values.indices, minlength=values.shape[1]), np.abs(values.data)
     rarity = np.sqrt(1 + np.log((1 + values.shape[0]) / (1 + rows_with)))
-    sizes = np.sort(np.abs(values.data))[max(0, values.nnz // 2 - 1) :][:LEAST_ROWS]
-    return Counts(rarity.astype(np.float32), float(sizes.mean() if values.nnz else 1) or 1.0)
+    typical = (
+        float(np.sort(sizes)[max(0, values.nnz // 2 - 1) :][:LEAST_ROWS].mean() if values.nnz else 1) or 1.0
+    )
+    means = np.bincount(values.indices, sizes, len(rows_with)) / np.maximum(rows_with, 1) / typical
+    far = (rows_with >= LEAST_ROWS) & (means > 0) & ((means > FAR_OFF) | (means < 1 / FAR_OFF))
+    units = np.exp2(np.log2(np.where(far, means, 1)).round()).astype(np.float32) if far.any() else None
+    return Counts(rarity.astype(np.float32), typical, units)
 
 
-def _fit_ranks(values: np.ndarray, names: list[str]) -> Ranks:
+def _fit_ranks(values: np.ndarray, names: tuple[str, ...]) -> Ranks:
     ordered = np.sort(values[:: len(values) // SAMPLE + 1].T, axis=1)
     knots, images = _halfway(ordered) if len(values) >= LEAST_FOR_RANKS else _straight(ordered)
     relevance = screen_columns(values, names)

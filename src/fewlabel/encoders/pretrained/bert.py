@@ -22,40 +22,60 @@ class Bert:
 
     @torch.inference_mode()
     def embed(self, texts: list[str]) -> np.ndarray:
+        ids, vectors = self.tokenised(texts), torch.empty(len(texts), self.width)
+        for rows in self.batches(ids):
+            states, real = self.first_states([ids[row] for row in rows])
+            vectors[rows] = self.pooled(self.through(states, real, range(self.layers.depth)), real).cpu()
+        return vectors.numpy()
+
+    @property
+    def width(self) -> int:
+        return len(self.layers.weights["embeddings.LayerNorm.weight"])
+
+    def tokenised(self, texts: list[str]) -> list[list[int]]:
         prompted = [self.settings.prompt + text for text in texts]
-        ids = [encoding.ids for encoding in self.settings.tokenizer.encode_batch_fast(prompted)]
+        return [encoding.ids for encoding in self.settings.tokenizer.encode_batch_fast(prompted)]
+
+    def batches(self, ids: list[list[int]]) -> list[list[int]]:
+        """Rows of like length."""
         order = sorted(range(len(ids)), key=lambda row: -len(ids[row]))
-        budget, pooled, start = CPU_TOKENS if self.layers.device == "cpu" else GPU_TOKENS, [], 0
+        budget, batches, start = CPU_TOKENS if self.layers.device == "cpu" else GPU_TOKENS, [], 0
         while start < len(order):
-            rows = order[start : start + max(1, budget // len(ids[order[start]]))]
-            pooled.append(self._pooled([ids[row] for row in rows]))
-            start += len(rows)
-        return torch.cat(pooled).float().cpu().numpy()[np.argsort(order)]
+            batches.append(order[start : start + max(1, budget // len(ids[order[start]]))])
+            start += len(batches[-1])
+        return batches
 
-    def _pooled(self, ids: list[list[int]]) -> Tensor:
-        width = max(map(len, ids))
-        padded = torch.tensor([row + [-1] * (width - len(row)) for row in ids], device=self.layers.device)
-        real = padded >= 0
-        states = last_states(self.layers, padded.clamp(min=0), real[:, None, None])
+    def first_states(self, ids: list[list[int]]) -> tuple[Tensor, Tensor]:
+        """And which tokens are real, not padding."""
+        layers, length = self.layers, max(map(len, ids))
+        padded = torch.tensor([row + [-1] * (length - len(row)) for row in ids], device=layers.device)
+        words, types, positions = (
+            layers.weights[f"embeddings.{kind}_embeddings.weight"]
+            for kind in ("word", "token_type", "position")
+        )
+        summed = words[padded.clamp(min=0)] + types[0] + positions[:length]
+        return layers.norm("embeddings.LayerNorm", summed), padded >= 0
+
+    def through(self, x: Tensor, real: Tensor, blocks: range) -> Tensor:
+        """Post-norm blocks: x = norm(x + attention(x)), then x = norm(x + mlp(x))."""
+        layers = self.layers
+        for block in map(block_name, blocks):
+            attended = layers.attention(f"{block}attention.self", x, real[:, None, None])
+            x = x + layers.linear(f"{block}attention.output.dense", attended)
+            x = layers.norm(f"{block}attention.output.LayerNorm", x)
+            hidden = gelu(layers.linear(f"{block}intermediate.dense", x))
+            x = layers.norm(f"{block}output.LayerNorm", x + layers.linear(f"{block}output.dense", hidden))
+        return x
+
+    def pooled(self, states: Tensor, real: Tensor) -> Tensor:
         if self.settings.pooling == "cls":
-            return states[:, 0]
-        return (states * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True)
+            return states[:, 0].float()
+        return (states * real[..., None]).sum(dim=1).float() / real.sum(dim=1, keepdim=True)
 
 
-def last_states(layers: Layers, ids: Tensor, mask: Tensor) -> Tensor:
-    """Post-norm blocks: x = norm(x + attention(x)), then x = norm(x + mlp(x))."""
-    words, types, positions = (
-        layers.weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "token_type", "position")
-    )
-    x = layers.norm("embeddings.LayerNorm", words[ids] + types[0] + positions[: ids.shape[1]])
-    for number in range(layers.depth):
-        block = f"encoder.layer.{number}"
-        attended = layers.attention(f"{block}.attention.self", x, mask)
-        x = x + layers.linear(f"{block}.attention.output.dense", attended)
-        x = layers.norm(f"{block}.attention.output.LayerNorm", x)
-        hidden = gelu(layers.linear(f"{block}.intermediate.dense", x))
-        x = layers.norm(f"{block}.output.LayerNorm", x + layers.linear(f"{block}.output.dense", hidden))
-    return x
+def block_name(number: int) -> str:
+    """What the names of its weights start with."""
+    return f"encoder.layer.{number}."
 
 
 def load_bert(model: str, device: str, cache: str | None = None, revision: str | None = None) -> Bert | None:

@@ -12,6 +12,14 @@ from fewlabel.graph.sparse import Sparse
 from fewlabel.methods.auto.masks import Masks, as_columns, from_columns
 from fewlabel.methods.linear import linear_scores
 
+SHARPNESS = 5.0
+
+
+def sharpened(logits: Tensor, masks: Masks) -> Tensor:
+    """The beliefs that they study."""
+    spread = (logits - logits.mean(dim=1, keepdim=True)).square().mean(dim=(1, 2), keepdim=True).sqrt()
+    return masks.clamped((logits * (SHARPNESS / spread.clamp_min(1e-6))).softmax(dim=1))
+
 
 @dataclass(frozen=True, eq=False)
 class ClassMeans:
@@ -47,7 +55,8 @@ class AgreeingLinks:
     def __call__(self, beliefs: Tensor, masks: Masks) -> Tensor:
         scores = []
         for own in beliefs.transpose(1, 2).contiguous():
-            links = self.links.with_values(self.links.values * (self.links.pattern.dots(own, own) + 0.3))
+            agreement = self.links.pattern.dots(own.detach(), own.detach())
+            links = self.links.with_values(self.links.values * (agreement + 0.3))
             walk = links.with_values(links.values / links.row_sums().index_select(0, links.pattern.rows))
             evened = own * own.mean(dim=0).clamp_min(1e-6).rsqrt()
             scores.append((walk @ unroll(walk, 0.9, evened, steps=5)).T)

@@ -14,10 +14,9 @@ from fewlabel.graph import Graph
 from fewlabel.graph.ragged import places_by_key
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.panel import link_keep
 from fewlabel.methods.base import Fit, Method, Problem
 from fewlabel.methods.distillation import MANY_CLASSES
-from fewlabel.methods.linear import fit_weights
+from fewlabel.methods.stacking import fit_weights
 from fewlabel.model.heads import Predictor, built, softmax
 from fewlabel.runtime.tasks import run_each, slices
 from fewlabel.views.overview import overview
@@ -92,7 +91,8 @@ def _predict(head: Predictor, features: Features, device: str, rows: np.ndarray)
 def with_spread_labels(fit: Fit, problem: Problem, seed: int) -> Fit:
     links, masks = overview(problem.dataset).links, Masks.of(problem, 3, np.random.default_rng(seed))
     assert links is not None and fit.held_out is not None
-    task = partial(_spread, links.given, masks, link_keep(problem.features is not None), problem.device)
+    # Features cover the long range; without them, labels must travel it.
+    task = partial(_spread, links.given, masks, 0.998 if problem.features is None else 0.98, problem.device)
     spread, *folds = run_each(task, range(masks.count), "Spreading the labels", problem)
     held_out = np.stack([spread[masks.rows], *folds])[masks.hidden_in, np.arange(len(masks.rows))]
     # Opinions are mixed as if the classes were equal, so the shares are taken out and put back.

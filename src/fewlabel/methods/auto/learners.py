@@ -43,8 +43,7 @@ def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def trees(values: np.ndarray, seed: int, masks: Masks) -> Tensor:
     """Trees find thresholds that the other learners smooth over. Boosting grows a tree for each class in
-    each step, so many classes get a forest instead. The mask with all labels takes the mean of the
-    others, as in bagging."""
+    each step, so many classes get a forest instead."""
     from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 
     boosted, each = masks.classes <= 10 and len(masks.rows) >= 300, range(1, masks.count)
@@ -69,9 +68,13 @@ def trees(values: np.ndarray, seed: int, masks: Masks) -> Tensor:
     votes = np.stack(
         list(map(votes_of, each)) if boosted or len(values) < THREAD_ROWS else in_threads(votes_of, each)
     )
-    votes = np.concatenate([votes.mean(axis=0, keepdims=True), votes])
     shares = np.bincount(masks.codes) / len(masks.codes)
-    return torch.tensor(np.log(votes + 0.01) - np.log(shares + 0.01)[:, None], dtype=torch.float32)
+    return (bagged(torch.tensor(votes)) + 0.01).div_(torch.tensor(shares + 0.01)[:, None]).log_().float()
+
+
+def bagged(of_folds: Tensor) -> Tensor:
+    """For a costly learner, the mask with all labels takes the mean of the others."""
+    return torch.cat([of_folds.mean(dim=0, keepdim=True), of_folds])
 
 
 def standardised(scores: Tensor) -> Tensor:

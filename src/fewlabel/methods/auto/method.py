@@ -1,7 +1,7 @@
 """Auto as a method: run the stages, keep one, and say what it relied on."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,19 +11,22 @@ from fewlabel.errors import InputError
 from fewlabel.graph import Graph
 from fewlabel.methods.auto import large
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.auto.panel import panel, reliance_of
+from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.shortlists import fit_shortlists
-from fewlabel.methods.auto.stages import NETWORK, calibrated, stages
+from fewlabel.methods.auto.stages import calibrated, stages
 from fewlabel.methods.base import EdgeScores, Fit, Method, Problem, Selection
 from fewlabel.methods.column_weights import separation
 from fewlabel.methods.distillation import distilled
 from fewlabel.model.heads import Deferred, LinkVote, Predictor
-from fewlabel.model.spaces import Space
+from fewlabel.model.spaces import Lengths, Space
 from fewlabel.runtime.devices import seeded
 from fewlabel.views.overview import Overview, overview
 from fewlabel.views.spaces import fit_spaces
 from fewlabel.views.views import Views, views_of
+
+# The share of the weight at which a source is worth naming, and keeping in the head.
+NOTABLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Auto:
         edges = _agreement(graph, evidence.clamp(beliefs))
         return Fit(
             beliefs,
-            Deferred(partial(_head, problem, [view.space for view in views.features], beliefs)),
+            Deferred(partial(_head, problem, _spaces_for_head(views, reliance), beliefs)),
             selection.history,
             edges,
             separation(problem.features, beliefs),
@@ -104,15 +107,12 @@ def _rounds(
     """After each stage: all rows' probabilities, the labelled ones' when hidden, and each source's weight."""
     masks = Masks.of(problem, plan.folds, rng)
     members = panel(problem.dataset, views, masks, plan, seed)
-    every = stages(problem, views, members, masks, plan)
+    every = stages(problem, views, members, masks, plan, seed)
     # A fold of an evaluation keeps no history, and has no validation labels to choose a stage by.
     for mixed in deque(every, maxlen=1) if len(problem.evidence.hidden) else every:
         logits = calibrated(mixed.logits, views, masks, problem, plan)
-        reliance = reliance_of(members, mixed.weights)
-        if views.links:
-            reliance[views.links.source] += mixed.weights.get(NETWORK, 0)  # type: ignore[assignment]
         beliefs = logits[0].softmax(dim=0).T.contiguous()
-        yield beliefs.numpy(), masks.held_out(logits).softmax(dim=1).numpy(), reliance
+        yield beliefs.numpy(), masks.held_out(logits).softmax(dim=1).numpy(), mixed.reliance
 
 
 def _held_out_accuracy(held_out: np.ndarray, problem: Problem) -> dict[str, float]:
@@ -124,7 +124,14 @@ def _agreement(graph: Graph | None, beliefs: np.ndarray) -> EdgeScores | None:
     return None if graph is None else EdgeScores(graph.edges, graph.agreement(beliefs))
 
 
-def _head(problem: Problem, spaces: list[Space], beliefs: np.ndarray) -> Predictor:
+def _spaces_for_head(views: Views, reliance: Counter[str]) -> list[Space | Lengths]:
+    sizes, spaces = views.sizes, list[Space | Lengths](view.space for view in views.features)
+    if sizes and sizes.lengths and reliance[sizes.source] > NOTABLE * reliance.total():
+        spaces.append(sizes.lengths)
+    return spaces
+
+
+def _head(problem: Problem, spaces: Sequence[Space | Lengths], beliefs: np.ndarray) -> Predictor:
     return (
         distilled(spaces, problem.features, problem.graph, beliefs) if problem.features else LinkVote(beliefs)
     )
@@ -132,13 +139,15 @@ def _head(problem: Problem, spaces: list[Space], beliefs: np.ndarray) -> Predict
 
 def _large_head(problem: Problem, rows: np.ndarray, width: int, beliefs: np.ndarray) -> Predictor:
     spaces = fit_spaces(problem.dataset.among(rows), width) if problem.features else ()
-    return _head(problem, [space for space, _ in spaces], beliefs)
+    return _head(problem, [own.space for own in spaces], beliefs)
 
 
 def _reliance_in_words(reliance: Counter[str]) -> str:
     total = reliance.total()
     parts = [
-        f"{source} {weight / total:.0%}" for source, weight in reliance.most_common() if weight > 0.02 * total
+        f"{source} {weight / total:.0%}"
+        for source, weight in reliance.most_common()
+        if weight > NOTABLE * total
     ]
     text = f"Relied on {', '.join(parts)}" if parts else "Nothing predicted the held-out labels"
     return text.replace(" 100%", " alone")

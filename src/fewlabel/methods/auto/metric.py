@@ -1,6 +1,8 @@
 """DeepLP's weight for each column, for tables in which some columns only mislead."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,6 +13,7 @@ from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.neighbours import nearest_others
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.base import Problem
 from fewlabel.methods.deeplp import DeepLP
 from fewlabel.methods.deeplp.method import best_stage, trained
@@ -25,11 +28,13 @@ MOST_CLASSES = 30
 EXACT_PAIRS = 8000**2
 
 
-def metric_helps(learner: DeepLP, columns: np.ndarray, masks: Masks, device: str, seed: int) -> bool:
-    """DeepLP's own check on held-out labels. Most tables fail it, and are spared a graph for each mask."""
-    return (
-        masks.classes <= MOST_CLASSES and best_stage(_trainer(learner, columns, masks, 0, device, seed)) > 0
-    )
+def if_it_helps(
+    columns: np.ndarray, masks: Masks, plan: Plan, keep: float, device: str, seed: int
+) -> Callable[[Masks], Tensor] | None:
+    """By DeepLP's own check on held-out labels. Most tables fail it, and are spared a graph for each mask."""
+    learner = BRIEF_LEARNER if plan.brief_metric else LEARNER
+    helps = masks.classes <= MOST_CLASSES and best_stage(_trainer(learner, columns, masks, 0, device, seed))
+    return partial(learned_metric, learner, columns, keep, device, seed) if helps else None
 
 
 def learned_metric(

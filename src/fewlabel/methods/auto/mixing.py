@@ -1,5 +1,7 @@
 """Weighing opinions by how well they predict labels that they did not see."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.linear import fit_weights
+from fewlabel.methods.stacking import fit_weights
 
 # The sum of the weights before any label is consulted.
 TOTAL = 2.0
@@ -16,19 +18,21 @@ MOST_SCORES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Opinion:
-    """`prior` is its weight before any label is consulted."""
+    """`prior` is its weight before any label is consulted, and `source` what it rests on."""
 
     name: str
     prior: float
     scores: Tensor
+    source: str
 
 
 @dataclass(frozen=True, eq=False)
 class Mix:
-    """Log-likelihoods, masks x classes x rows; and mask 0's weights by opinion and biases by class."""
+    """Log-likelihoods, masks x classes x rows. The rest is mask 0's, by opinion, source and class."""
 
     logits: Tensor
     weights: dict[str, float]
+    reliance: Counter[str]
     biases: np.ndarray
 
 
@@ -45,9 +49,19 @@ def mix(opinions: list[Opinion], masks: Masks) -> Mix:
     for mask in reversed(range(masks.count)):
         seen = masks.hidden_in[scored] != mask
         weights, biases = np.split(
-            fit_weights(held_out[:, seen], masks.codes[scored][seen], prior), [len(prior)]
+            fit_weights(held_out[:, seen], masks.codes[scored][seen], prior),
+            [len(prior)],
         )
         logits[mask] += torch.tensor(biases[:, None])
         for opinion, weight in zip(opinions, weights, strict=True):
             logits[mask].add_(opinion.scores[mask], alpha=weight)
-    return Mix(logits, {own.name: weight for own, weight in zip(opinions, weights, strict=True)}, biases)
+    by_name = {own.name: weight for own, weight in zip(opinions, weights, strict=True)}
+    return Mix(logits, by_name, reliance_of((own.source for own in opinions), weights), biases)
+
+
+def reliance_of(sources: Iterable[str], weights: np.ndarray) -> Counter[str]:
+    """The summed weight of each source."""
+    reliance = Counter[str]()
+    for source, weight in zip(sources, weights, strict=False):
+        reliance[source] += weight
+    return reliance

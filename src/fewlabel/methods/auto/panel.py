@@ -1,12 +1,7 @@
-"""Which learners get a say on which views, and how much before any label is consulted.
+"""Which learners get a say on which views. How much, before any label is checked, is in `views/priors.py`."""
 
-A prior is a share of the view's say. Those of the learners from labels add up to about 1, and so do those
-of the co-trained ones. They only matter while labels are few: held-out labels soon overrule them.
-"""
-
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,15 +13,21 @@ from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.learners import Ridge, curved, trees
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.plan import Plan
-from fewlabel.model.spaces import Ranks
+from fewlabel.views import priors
 from fewlabel.views.dataset import Dataset
 from fewlabel.views.feature_view import FeatureView
 from fewlabel.views.link_view import LinkView
 from fewlabel.views.views import Views
 
+Learn = Callable[..., Any]
+
 LINKS = "links"
 LEAST_FOR_TREES = 50
-NEAR = 0.92
+# Trees and the metric single out columns. More are worth their time if they span few dimensions.
+MOST_SINGLED_OUT, MOST_ALIKE = 200, 300
+NEAR, FAR_LINKS = 0.92, 0.997
+# A costly learner needs this share of its stage's prior.
+LEAST_PRIOR = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,111 +39,125 @@ class Member:
 
     name: str
     prior: float
-    learn: Callable[..., Any]
+    learn: Learn
     co_trained: bool = False
     source: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A learner that is not built until it is wanted. `build` gives None if it finds itself of no use."""
+
+    name: str
+    build: Callable[[], Learn | None]
+    co_trained: bool = False
+    costly: bool = False
+    source: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    kind: Kind
+    source: str
+    terms: priors.Terms
+
+
 def panel(dataset: Dataset, views: Views, masks: Masks, plan: Plan, seed: int) -> list[Member]:
-    features, links, members = views.features, views.links, list[Member]()
-    for number, (view, share) in enumerate(zip(features, feature_shares(views), strict=True)):
-        own = (
-            _table_members(dataset, view, masks, plan, seed)
-            if view.space.narrow
-            else _wide_members(dataset, view, masks)
-        )
-        members += [
-            replace(m, name=f"{m.name} {number}", prior=m.prior * share, source=view.space.name) for m in own
-        ]
-    if links is not None:
-        own = _link_members(dataset, links, bool(features))
-        members += [
-            replace(m, prior=m.prior * link_share(views), source=m.source or links.source) for m in own
-        ]
+    offered, members = list(candidates(dataset, views, masks, plan, seed)), []
+    shares, co_trained = (
+        priors.shares([own.terms for own in offered]),
+        [own.kind.co_trained for own in offered],
+    )
+    stage_totals = np.bincount(co_trained, shares)
+    for number, (own, prior) in enumerate(zip(offered, shares.tolist(), strict=True)):
+        kind = own.kind
+        wanted = not kind.costly or prior >= LEAST_PRIOR * stage_totals[int(kind.co_trained)]
+        if wanted and (learn := kind.build()):
+            members.append(Member(f"{kind.name} {number}", prior, learn, kind.co_trained, own.source))
     return members
 
 
-def link_share(views: Views) -> float:
-    """Links share the prior with the features as far as they are trusted."""
-    return 0.0 if views.links is None else 0.9 * views.links.trust**0.5 if views.features else 1.0
+def candidates(dataset: Dataset, views: Views, masks: Masks, plan: Plan, seed: int) -> Iterator[Candidate]:
+    labels = np.log(min(masks.per_class, 100)) / 3
+    for view in views.features:
+        shared = priors.terms("view", **view.statistics)
+        shared |= priors.terms(
+            "view, by labels", **{name: labels * own for name, own in view.statistics.items()}
+        )
+        own = {"transitivity": 5 * view.transitivity - 2, "counts": view.space.plain.form == "counts"}
+        for kind in _feature_kinds(dataset, view, masks, plan, seed):
+            yield Candidate(
+                kind, view.space.name, shared | priors.terms(kind.name, base=1, labels=labels, **own)
+            )
+    if links := views.links:
+        linked = sum(view.space.prior * view.statistics["linked"] for view in views.features)
+        own = {
+            "trust": 2 * links.trust - 1,
+            "cohesion": 2 * links.cohesion - 1,
+            "linked": 2 * linked**0.5 - 1,
+        }
+        # Neither the features nor their own communities tell such links from random ones.
+        random = np.exp(-(linked + links.cohesion + links.trust) / 0.2)
+        shared = priors.terms("links", base=1, labels=labels, random=random, **own)
+        for kind in _link_kinds(dataset, links):
+            terms = shared | priors.terms(kind.name, base=1, labels=labels, **own)
+            yield Candidate(kind, kind.source or links.source, terms)
+    if sizes := views.sizes:
+        kind = Kind("size ridge", partial(Ridge, sizes.points))
+        yield Candidate(kind, sizes.source, priors.terms(kind.name, base=1, labels=labels))
 
 
-def feature_shares(views: Views) -> list[float]:
-    total = sum(view.space.prior for view in views.features)
-    return [(1 - link_share(views)) * view.space.prior / total for view in views.features]
-
-
-def reliance_of(members: list[Member], weights: dict[str, float]) -> Counter[str]:
-    """The weight of each source."""
-    reliance = Counter[str]()
-    for member in members:
-        reliance[member.source] += weights.get(member.name, 0)  # type: ignore[assignment]
-    return reliance
-
-
-def _wide_members(dataset: Dataset, view: FeatureView, masks: Masks) -> Iterator[Member]:
-    """Among many dimensions, classes are flat and neighbours unreliable, so linear learners lead."""
-    plain = view.plain if isinstance(view.plain, np.ndarray) else view.wide
-    yield Member("ridge", 0.45, Ridge(plain))
-    yield Member("smoothed ridge", 0.43, Ridge(view.smoothed))
-    yield Member("far diffusion", 0.12, Diffusion(view.neighbours, _far(masks), dataset.device))
-    means, smoothed = dataset.once(view, lambda: (ClassMeans.of(view.compact), ClassMeans.of(view.smoothed)))
-    yield Member("means", 0.5, means, co_trained=True)
-    yield Member("smoothed means", 0.5, smoothed, co_trained=True)
-
-
-def _table_members(
+def _feature_kinds(
     dataset: Dataset, view: FeatureView, masks: Masks, plan: Plan, seed: int
-) -> Iterator[Member]:
-    """Among few dimensions, classes bend and neighbours are reliable, so diffusion leads."""
-    bent, means = dataset.once(
-        view,
-        lambda: (curved(view.compact, np.random.default_rng(dataset.seed)), ClassMeans.of(view.denoised)),
-    )
-    # With many labels, each cluster has its own, and those from afar only blur it.
-    near = 0.6 * (masks.per_class - 1) / (masks.per_class + 4)
-    yield Member("ridge", 0.1, Ridge(view.wide))
-    yield Member("kernel ridge", 0.1, Ridge(bent, 0.05))
-    yield Member("smoothed ridge", 0.1, Ridge(view.smoothed))
-    yield Member("far diffusion", 0.7 - near, Diffusion(view.neighbours, _far(masks), dataset.device))
-    yield Member("near diffusion", near, Diffusion(view.neighbours, NEAR, dataset.device))
-    if isinstance(view.space.rescale, Ranks) and view.space.rescale.screened:
-        # Screening can be wrong, so the labels get a way round it.
-        yield Member("unscreened ridge", 0.05, Ridge(view.plain))
-    yield Member("means", 0.25, means, co_trained=True)
-    yield Member("neighbours", 0.2, AgreeingLinks(view.neighbours), co_trained=True)
-    if not isinstance(view.plain, np.ndarray):
+) -> Iterator[Kind]:
+    device, kept = dataset.device, partial(_kept, dataset, view)
+    rng = np.random.default_rng(dataset.seed)
+    # A label need only reach as far as the next one.
+    keep = 1 - float(np.clip(len(masks.rows) / view.studied / 8, 0.0001, 0.3))
+    yield Kind("ridge", lambda: Ridge(view.wide))
+    yield Kind("smoothed ridge", lambda: Ridge(view.smoothed))
+    yield kept("kernel ridge", lambda: Ridge(curved(view.compact, rng), 0.05), costly=True)
+    yield Kind("far diffusion", lambda: Diffusion(view.neighbours, keep, device), costly=True)
+    yield Kind("near diffusion", lambda: Diffusion(view.neighbours, NEAR, device), costly=True)
+    yield kept("means", lambda: ClassMeans.of(view.compact), co_trained=True)
+    yield kept("denoised means", lambda: ClassMeans.of(view.denoised), co_trained=True, costly=True)
+    yield kept("smoothed means", lambda: ClassMeans.of(view.smoothed), co_trained=True, costly=True)
+    yield kept("neighbours", lambda: AgreeingLinks(view.neighbours), co_trained=True, costly=True)
+    if (plain := view.plain) is None:
+        return
+    # Ranks and screening can be wrong, so the labels get a way round them.
+    yield Kind("plain ridge", lambda: Ridge(plain))
+    if plain.shape[1] > (MOST_SINGLED_OUT if view.space.sphering == 1 else MOST_ALIKE):
         return
     if plan.trees and len(masks.rows) >= max(LEAST_FOR_TREES, 4 * masks.classes):
-        yield Member("trees", 0.15, partial(trees, view.plain, seed))
-    learner, device = metric.BRIEF_LEARNER if plan.brief_metric else metric.LEARNER, dataset.device
-    if plan.metric and metric.metric_helps(learner, view.wide, masks, device, seed):
-        yield Member(
-            "metric", 1.0, partial(metric.learned_metric, learner, view.wide, _far(masks), device, seed)
+        yield Kind("trees", lambda: partial(trees, plain, seed), costly=True)
+    if plan.metric:
+        yield Kind(
+            "metric",
+            partial(metric.if_it_helps, view.wide, masks, plan, keep, device, seed),
+            costly=True,
         )
 
 
-def _link_members(dataset: Dataset, links: LinkView, has_features: bool) -> Iterator[Member]:
-    """Smoothed features carry most of what links say; without features, diffusion does."""
-    smooth, walk = (0.8, 0.2 * links.trust) if has_features else (0.2, 0.8)
-    means, agreeing, pattern = dataset.once(
-        links, lambda: (ClassMeans.of(links.smoothed), AgreeingLinks(links.trusted), LinkPattern(links.given))
+def _link_kinds(dataset: Dataset, links: LinkView) -> Iterator[Kind]:
+    device, kept = dataset.device, partial(_kept, dataset, links)
+    if links.own is not None:
+        yield Kind("light linked ridge", lambda: Ridge(links.smoothed, 0.3))
+        yield Kind("heavy linked ridge", lambda: Ridge(links.smoothed, 3.0))
+        yield kept("linked means", lambda: ClassMeans.of(links.smoothed), co_trained=True)
+    yield Kind("ridge on neighbours", lambda: Ridge(links.around))
+    yield Kind("place ridge", lambda: Ridge(links.places), costly=True, source=LINKS)
+    yield Kind(
+        "far link diffusion", lambda: Diffusion(links.given, FAR_LINKS, device), costly=True, source=LINKS
     )
-    diffusion = Diffusion(links.given, link_keep(has_features), dataset.device)
-    yield Member("light linked ridge", smooth / 2, Ridge(links.smoothed, 0.3))
-    yield Member("heavy linked ridge", smooth / 2, Ridge(links.smoothed, 3.0))
-    yield Member("ridge on neighbours", 0.03, Ridge(links.around))
-    yield Member("link diffusion", (2 if has_features else 1) * walk, diffusion, source=LINKS)
-    yield Member("linked means", smooth, means, co_trained=True)
-    yield Member("agreeing links", walk, agreeing, co_trained=True, source=LINKS)
-    yield Member("link pattern", 0.05, pattern, co_trained=True, source=LINKS)
+    yield Kind("near link diffusion", lambda: Diffusion(links.given, 0.8, device), source=LINKS)
+    yield kept("place means", lambda: ClassMeans.of(links.places), co_trained=True, costly=True, source=LINKS)
+    yield kept(
+        "agreeing links", lambda: AgreeingLinks(links.trusted), co_trained=True, costly=True, source=LINKS
+    )
+    yield kept("link pattern", lambda: LinkPattern(links.given), co_trained=True, source=LINKS)
 
 
-def link_keep(has_features: bool) -> float:
-    """Features cover the long range; without them, labels must travel it."""
-    return 0.98 if has_features else 0.998
-
-
-def _far(masks: Masks) -> float:
-    """A label need only reach as far as the next one."""
-    return 1 - float(np.clip(len(masks.rows) / masks.size / 8, 0.0001, 0.3))
+def _kept(dataset: Dataset, view: object, name: str, build: Callable[[], Learn], **traits: Any) -> Kind:
+    """A kind whose building needs no labels, and so serves every fit."""
+    return Kind(name, partial(dataset.once, (view, name), build), **traits)

@@ -9,13 +9,14 @@ class Plan:
 
     width: int = 128
     folds: int = 5
-    rounds: int = 5
+    rounds: int = 3
     link_trust: bool = True
     trees: bool = True
     shares: bool = True
     metric: bool = True
     network: bool = False
     brief_metric: bool = False
+    adapt_text: bool = False
 
     @property
     def brief(self) -> "Plan":
@@ -31,5 +32,5 @@ class Plan:
 EFFORTS = {
     "fast": Plan(width=64, folds=3, rounds=2, trees=False, metric=False),
     "normal": Plan(),
-    "best": Plan(network=True),
+    "best": Plan(network=True, adapt_text=True),
 }

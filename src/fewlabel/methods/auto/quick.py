@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.graph.sparse import as_tensor
-from fewlabel.methods.auto.co_learners import ClassMeans
+from fewlabel.methods.auto.co_learners import ClassMeans, sharpened
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.incremental import Deflation, IncrementalDiffusion
 from fewlabel.methods.auto.large import needs_shortlists
@@ -18,7 +18,7 @@ from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.panel import Member, panel
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shortlists import fit_shortlists
-from fewlabel.methods.auto.stages import calibrated, sharpened, stages
+from fewlabel.methods.auto.stages import calibrated, stages
 from fewlabel.methods.base import Problem
 from fewlabel.runtime.devices import has_native_bfloat16, one_blas_thread
 from fewlabel.views.dataset import Dataset
@@ -36,7 +36,10 @@ class QuickAuto:
     """After one more label, co-training takes a single round from where it was."""
 
     def __init__(self, dataset: Dataset, plan: Plan, seed: int) -> None:
-        self.dataset, self.plan = dataset, replace(plan.lighter, trees=False, metric=False, network=False)
+        self.dataset, self.plan = (
+            dataset,
+            replace(plan.lighter, trees=False, metric=False, network=False, adapt_text=False),
+        )
         self.seed, self.views = seed, views_of(dataset, plan.width, plan.link_trust)
         graphs = [view.neighbours for view in self.views.features] + (
             [self.views.links.given] if self.views.links else []

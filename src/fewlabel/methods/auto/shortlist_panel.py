@@ -15,7 +15,7 @@ from fewlabel.graph import Graph
 from fewlabel.graph.neighbour_lists import Neighbours
 from fewlabel.graph.neighbours import nearest
 from fewlabel.graph.ragged import strongest
-from fewlabel.methods.auto.panel import LINKS, Member, feature_shares, link_share
+from fewlabel.methods.auto.panel import LINKS, Member
 from fewlabel.runtime.tasks import slices
 from fewlabel.views.feature_view import FeatureView
 from fewlabel.views.views import Views
@@ -27,13 +27,14 @@ SHRINKAGE = 0.3
 
 
 def shortlist_panel(views: Views) -> list[Member]:
+    # Links share the prior with the features as far as they are trusted.
+    share = 0.0 if views.links is None else 0.9 * views.links.trust**0.5 if views.features else 1.0
     members = [
-        Member(f"{name} {number}", prior * share, learn, co_trained, view.space.name)
-        for number, (view, share) in enumerate(zip(views.features, feature_shares(views), strict=True))
+        Member(f"{name} {number}", prior * (1 - share) * view.space.prior, learn, co_trained, view.space.name)
+        for number, view in enumerate(views.features)
         for name, prior, learn, co_trained in _feature_learners(view)
     ]
     if links := views.links:
-        share = link_share(views)
         members.append(
             Member("linked means", share / 2, partial(near_means, links.smoothed), True, links.source)
         )

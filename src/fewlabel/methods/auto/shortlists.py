@@ -13,13 +13,14 @@ from scipy import sparse
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.evidence.folds import hidden_folds
 from fewlabel.graph.ragged import padded_rows, strongest
-from fewlabel.methods.auto.panel import Member, reliance_of
+from fewlabel.methods.auto.mixing import reliance_of
+from fewlabel.methods.auto.panel import Member
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shares import belief_in_sizes
 from fewlabel.methods.auto.shortlist_panel import LISTED, shortlist_panel
 from fewlabel.methods.auto.stages import caution
 from fewlabel.methods.base import Problem
-from fewlabel.methods.linear import fit_weights
+from fewlabel.methods.stacking import fit_weights
 from fewlabel.model.heads import softmax
 from fewlabel.runtime.progress import track
 from fewlabel.views.views import Views
@@ -143,5 +144,5 @@ def fit_shortlists(
     held_out = np.empty((len(rows), evidence.classes), np.float32)
     for fold, mask in enumerate(masks):
         held_out[hidden_in == fold] = mask.probabilities(weights[fold], rows[hidden_in == fold])
-    reliance = reliance_of(members, dict(zip((member.name for member in members), weights[0], strict=False)))
+    reliance = reliance_of((member.source for member in members), weights[0])
     return masks[0].probabilities(weights[0], np.arange(len(evidence.labels))), held_out, reliance

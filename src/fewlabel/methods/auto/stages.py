@@ -1,13 +1,14 @@
 """Auto's stages: ask a panel of learners, mix their opinions, and let them teach each other."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from torch import Tensor
 
 from fewlabel.graph.sparse import as_tensor
+from fewlabel.methods.auto.adapted_text import adaptable_model, adapted_text
+from fewlabel.methods.auto.co_learners import sharpened
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
@@ -21,31 +22,39 @@ from fewlabel.runtime.progress import track
 from fewlabel.runtime.tasks import run_each
 from fewlabel.views.views import Views
 
-SHARPNESS = 5.0
-NETWORK = "network"
+NETWORK, ADAPTED = "network", "adapted text"
 # Held-out labels say nothing about a cluster that no label is connected to.
 REMOTE_CONFIDENCE = 0.2
 
 
-def stages(problem: Problem, views: Views, members: list[Member], masks: Masks, plan: Plan) -> Iterator[Mix]:
+def stages(
+    problem: Problem, views: Views, members: list[Member], masks: Masks, plan: Plan, seed: int = 0
+) -> Iterator[Mix]:
     from_labels = [member for member in members if not member.co_trained]
     tasks = [partial(member.learn, masks) for member in from_labels]
     learned = run_each(_learn, tasks, "Learning from the labels", (problem, plan))
-    first = [Opinion(m.name, m.prior, as_tensor(own)) for m, own in zip(from_labels, learned, strict=True)]
+    first = [
+        Opinion(m.name, m.prior, as_tensor(own), m.source)
+        for m, own in zip(from_labels, learned, strict=True)
+    ]
     mixed = mix(first, masks)
     yield mixed
 
     # The learners from labels stay in the mix, as an anchor against drifting off with the crowd.
-    hold = 0.15 + 0.2 * masks.per_class / (masks.per_class + 4)
-    opinions = anchor = [replace(opinion, prior=opinion.prior * hold) for opinion in first]
+    opinions = first
     for _ in track(range(plan.rounds), "Co-training"):
         beliefs = sharpened(mixed.logits, masks)
         taught = [
-            Opinion(m.name, m.prior * (1 - hold), standardised(m.learn(beliefs, masks)))
+            Opinion(m.name, m.prior, standardised(m.learn(beliefs, masks)), m.source)
             for m in members
             if m.co_trained
         ]
-        opinions = anchor + taught
+        opinions = first + taught
+        mixed = mix(opinions, masks)
+        yield mixed
+
+    if plan.adapt_text and (adapted := list(_adapted(problem, views, masks, seed))):
+        opinions = opinions + adapted
         mixed = mix(opinions, masks)
         yield mixed
 
@@ -54,7 +63,18 @@ def stages(problem: Problem, views: Views, members: list[Member], masks: Masks, 
         wide = views.features[0].wide
         network = partial(consistent_network, wide, links.trusted, beliefs, masks, problem.device)
         scores = as_tensor(kept_step((NETWORK, problem), partial(_learn, network)))
-        yield mix([*opinions, Opinion(NETWORK, links.trust, scores)], masks)
+        yield mix([*opinions, Opinion(NETWORK, links.trust, scores, links.source)], masks)
+
+
+def _adapted(problem: Problem, views: Views, masks: Masks, seed: int) -> Iterator[Opinion]:
+    """Each starts with as much say as all other learners on its text together."""
+    for view in views.features:
+        assert problem.features is not None
+        block = problem.features.blocks[view.space.plain.blocks[0]]
+        if bert := adaptable_model(block, masks, problem.device):
+            learn = partial(adapted_text, bert, block, masks, seed)
+            scores = kept_step((ADAPTED, block.name, problem), partial(_learn, learn))
+            yield Opinion(f"{ADAPTED} {block.name}", view.space.prior, as_tensor(scores), block.name)
 
 
 def _learn(learn: Callable[[], Tensor]) -> np.ndarray:
@@ -73,8 +93,3 @@ def calibrated(logits: Tensor, views: Views, masks: Masks, problem: Problem, pla
 def caution(problem: Problem) -> float:
     """Confidence that few held-out labels or none have checked is cut by up to half."""
     return 1 - 0.5 / (1 + int(problem.scored.sum()) / 4)
-
-
-def sharpened(logits: Tensor, masks: Masks) -> Tensor:
-    spread = (logits - logits.mean(dim=1, keepdim=True)).square().mean(dim=(1, 2), keepdim=True).sqrt()
-    return masks.clamped((logits * (SHARPNESS / spread.clamp_min(1e-6))).softmax(dim=1))

@@ -1,0 +1,7 @@
+"""Users' jobs, from raw files with default options. Our own results are measured again whenever the source
+changes; the peers' results and the embeddings are kept."""
+
+from benchmarks.jobs.forms import another_form
+from benchmarks.jobs.texts import against_setfit, text
+
+PARTS = (text, another_form, against_setfit)
