@@ -89,9 +89,12 @@ def session_accuracy():
 
 def evaluation():
     def row(name, data):
-        shown = data.per_class(10, 0)
-        model, fit = timed(lambda: Classifier(random_state=0).fit(data.x, shown, data.edges))
-        added = timed(model.insights.evaluate)[1]
+        def seconds(seed):
+            shown = data.per_class(10, seed)
+            model, fit = timed(lambda: Classifier(random_state=seed).fit(data.x, shown, data.edges))
+            return fit, timed(model.insights.evaluate)[1]
+
+        fit, added = np.mean(list(map(seconds, SEEDS)), axis=0).tolist()
         return [name, fit, added, added / fit]
 
     row("", load("digits"))

@@ -1,6 +1,6 @@
 """Fitting the priors: gradient descent on the error that they give alone, through the co-training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -21,7 +21,7 @@ from fewlabel.runtime.devices import one_blas_thread
 from fewlabel.views.priors import score
 from fewlabel.views.views import views_of
 
-PLAN, DRAWS = Plan().lighter, 5
+PLAN, DRAWS = replace(Plan().brief, folds=3), 5
 EPOCHS, BATCH, STEP, DECAY = 2, 16, 0.08, 2e-5
 SCALES = (0.1, 0.2, 0.35, 0.5, 0.7, 1, 1.4, 2, 3)
 

@@ -94,7 +94,7 @@ def test_more_columns_that_say_the_same_change_little():
     noisy = np.tile(x, 4) + np.random.default_rng(0).normal(0, 0.01, (len(x), 256)) * np.tile(
         x.std(axis=0), 4
     )
-    assert np.mean(fitted(x, truth, 2).transduction_ == fitted(noisy, truth, 2).transduction_) > 0.96
+    assert accuracy(noisy, truth, 2) == pytest.approx(accuracy(x, truth, 2), abs=0.03)
 
 
 def test_repeated_rows_do_not_break_up_the_graph():

@@ -32,18 +32,12 @@ class FeatureView:
     neighbours: Graph
     denoised: np.ndarray
     studied: int
+    transitivity: float
     statistics: dict[str, float]
 
     @cached_property
     def smoothed(self) -> np.ndarray:
         return centred_units(self.denoised)
-
-    @cached_property
-    def transitivity(self) -> float:
-        """How many neighbours the ends of an edge share. It falls as the rows' true dimension rises."""
-        edges = self.neighbours.edges
-        shared = shared_neighbours(self.neighbours, edges[:: len(edges) // 2000 + 1])
-        return float(shared[shared > 0].mean()) if shared.any() else 0.0
 
 
 def feature_views(dataset: Dataset, width: int) -> Iterator[FeatureView]:
@@ -56,8 +50,16 @@ def feature_views(dataset: Dataset, width: int) -> Iterator[FeatureView]:
         plain = (
             _standard_scores(own.space.plain(dataset.features)) if own.space.plain.form == "table" else None
         )
-        studied = int((leaders == np.arange(len(leaders))).sum())
-        yield FeatureView(own.space, plain, own.wide, compact, neighbours, denoised, studied, own.statistics)
+        studied = leaders == np.arange(len(leaders))
+        shape = int(studied.sum()), _transitivity(neighbours, studied)
+        yield FeatureView(own.space, plain, own.wide, compact, neighbours, denoised, *shape, own.statistics)
+
+
+def _transitivity(graph: Graph, studied: np.ndarray) -> float:
+    """How many neighbours the ends of an edge share. It falls as the rows' true dimension rises."""
+    graph = graph if studied.all() else Graph(graph.adjacency[studied][:, studied])
+    shared = shared_neighbours(graph, graph.edges[:: graph.edge_count // 2000 + 1])
+    return float(shared[shared > 0].mean()) if shared.any() else 0.0
 
 
 def _standard_scores(values: np.ndarray) -> np.ndarray:

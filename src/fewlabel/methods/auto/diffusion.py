@@ -11,8 +11,6 @@ from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.learners import standardised
 from fewlabel.methods.auto.masks import Masks
 
-TOLERANCE = 2e-3
-
 
 @dataclass(frozen=True, eq=False)
 class Diffusion:
@@ -21,6 +19,7 @@ class Diffusion:
     graph: Graph
     keep: float
     device: str
+    tolerance: float = 2e-3
 
     def __call__(self, masks: Masks) -> Tensor:
         labels, degrees, components = (
@@ -30,7 +29,9 @@ class Diffusion:
         )
         counts = component_sums(labels, components)
         keep, source = Sources(self.keep).system(labels.div_(counts.clamp_min(1)), degrees, components)
-        potentials = fixed_point(self.graph, keep, source.flatten(1), TOLERANCE, self.device).view_as(source)
+        potentials = fixed_point(self.graph, keep, source.flatten(1), self.tolerance, self.device).view_as(
+            source
+        )
         return potential_scores(potentials.div_(degree_roots(degrees)), counts)
 
 

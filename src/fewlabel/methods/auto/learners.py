@@ -12,7 +12,7 @@ from fewlabel.methods.auto.masks import Masks, from_columns
 from fewlabel.methods.linear import least_squares, linear_scores
 from fewlabel.runtime.tasks import THREAD_ROWS, in_threads
 
-LANDMARKS, TREES_A_FOLD = 400, 4
+LANDMARKS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +41,15 @@ def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (torch.cdist(rows, landmarks).square_().neg_().exp_() @ root.T).numpy()
 
 
-def trees(values: np.ndarray, seed: int, masks: Masks) -> Tensor:
+def trees(values: np.ndarray, count: int, seed: int, masks: Masks) -> Tensor:
     """Trees find thresholds that the other learners smooth over. Boosting grows a tree for each class in
-    each step, so many classes get a forest instead."""
+    each step, so many classes get a forest of `count` instead."""
     from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 
     boosted, each = masks.classes <= 10 and len(masks.rows) >= 300, range(1, masks.count)
 
     def votes_of(mask: int) -> np.ndarray:
-        model = ExtraTreesClassifier(TREES_A_FOLD * len(each), max_features=0.3, random_state=seed)
+        model = ExtraTreesClassifier(count, max_features=0.3, random_state=seed)
         if boosted:
             model = HistGradientBoostingClassifier(
                 max_iter=40,

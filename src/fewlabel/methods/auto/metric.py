@@ -1,8 +1,7 @@
 """DeepLP's weight for each column, for tables in which some columns only mislead."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -10,8 +9,10 @@ from torch import Tensor
 
 from fewlabel.data.features import Block, Features
 from fewlabel.evidence.evidence import Evidence
+from fewlabel.graph import Graph
 from fewlabel.graph.neighbours import nearest_others
 from fewlabel.methods.auto.diffusion import Diffusion
+from fewlabel.methods.auto.learners import bagged
 from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.base import Problem
@@ -28,33 +29,39 @@ MOST_CLASSES = 30
 EXACT_PAIRS = 8000**2
 
 
-def if_it_helps(
-    columns: np.ndarray, masks: Masks, plan: Plan, keep: float, device: str, seed: int
-) -> Callable[[Masks], Tensor] | None:
-    """By DeepLP's own check on held-out labels. Most tables fail it, and are spared a graph for each mask."""
-    learner = BRIEF_LEARNER if plan.brief_metric else LEARNER
-    helps = masks.classes <= MOST_CLASSES and best_stage(_trainer(learner, columns, masks, 0, device, seed))
-    return partial(learned_metric, learner, columns, keep, device, seed) if helps else None
+@dataclass(frozen=True, eq=False)
+class LearnedMetric:
+    """Diffusion over the neighbours under the column weights that the labels teach."""
 
+    columns: np.ndarray
+    diffusion: Callable[[Graph], Diffusion]
+    plan: Plan
+    device: str
+    seed: int
 
-def learned_metric(
-    learner: DeepLP, columns: np.ndarray, keep: float, device: str, seed: int, masks: Masks
-) -> Tensor:
-    """Diffusion over the neighbours under the weights that each mask's labels teach."""
-    scores = []
-    for mask in range(masks.count):
-        network, _ = trained(_trainer(replace(learner, folds=0), columns, masks, mask, device, seed))
-        stretched = columns * np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
-        graph = nearest_others(
-            stretched @ even_axes(stretched), learner.neighbours, device, EXACT_PAIRS
-        ).graph()
-        scores.append(Diffusion(graph, keep, device)(masks.only(mask)))
-    return torch.cat(scores)
+    def if_it_helps(self, masks: Masks) -> "LearnedMetric | None":
+        """By DeepLP's own check on held-out labels. Most tables fail it, and are spared the graphs."""
+        helps = masks.classes <= MOST_CLASSES and best_stage(
+            self._trainer(masks.labels(0), masks.classes, True)
+        )
+        return self if helps else None
 
+    def __call__(self, masks: Masks) -> Tensor:
+        if not self.plan.strict_folds:
+            return self._learned(masks, 0)(masks)
+        return bagged(
+            torch.cat([self._learned(masks, own)(masks.only(own)) for own in range(1, masks.count)])
+        )
 
-def _trainer(
-    options: DeepLP, columns: np.ndarray, masks: Masks, mask: int, device: str, seed: int
-) -> Trainer:
-    dataset = Dataset(Features((Block("numbers", "columns", columns),)), None, len(columns), device)
-    problem = Problem(dataset, Evidence(masks.labels(mask), masks.classes))
-    return Trainer(options.resolved(problem), problem, np.random.default_rng(seed))
+    def _learned(self, masks: Masks, mask: int) -> Diffusion:
+        network, _ = trained(self._trainer(masks.labels(mask), masks.classes, False))
+        stretched = self.columns * np.sqrt(network.metric.frozen().theta)  # type: ignore[attr-defined]
+        points = stretched @ even_axes(stretched)
+        return self.diffusion(nearest_others(points, LEARNER.neighbours, self.device, EXACT_PAIRS).graph())
+
+    def _trainer(self, labels: np.ndarray, classes: int, checked: bool) -> Trainer:
+        options = BRIEF_LEARNER if self.plan.brief_metric else LEARNER
+        options = options if checked else replace(options, folds=0)
+        features = Features((Block("numbers", "columns", self.columns),))
+        problem = Problem(Dataset(features, None, len(labels), self.device), Evidence(labels, classes))
+        return Trainer(options.resolved(problem), problem, np.random.default_rng(self.seed))

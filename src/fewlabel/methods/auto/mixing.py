@@ -36,7 +36,7 @@ class Mix:
     biases: np.ndarray
 
 
-def mix(opinions: list[Opinion], masks: Masks) -> Mix:
+def mix(opinions: list[Opinion], masks: Masks, strict_folds: bool) -> Mix:
     """Each mask's weights are fitted without the labels that it hides, so its logits never saw them."""
     prior = np.array([opinion.prior for opinion in opinions])
     prior *= TOTAL / prior.sum()
@@ -47,7 +47,7 @@ def mix(opinions: list[Opinion], masks: Masks) -> Mix:
     )
     logits = torch.zeros_like(opinions[0].scores)
     for mask in reversed(range(masks.count)):
-        seen = masks.hidden_in[scored] != mask
+        seen = (masks.hidden_in[scored] != mask) & (strict_folds or mask == 0)
         weights, biases = np.split(
             fit_weights(held_out[:, seen], masks.codes[scored][seen], prior),
             [len(prior)],

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.methods.auto import metric
 from fewlabel.methods.auto.co_learners import AgreeingLinks, ClassMeans, LinkPattern
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.learners import Ridge, curved, trees
 from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.metric import LearnedMetric
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.views import priors
 from fewlabel.views.dataset import Dataset
@@ -25,7 +25,8 @@ LINKS = "links"
 LEAST_FOR_TREES = 50
 # Trees and the metric single out columns. More are worth their time if they span few dimensions.
 MOST_SINGLED_OUT, MOST_ALIKE = 200, 300
-NEAR, FAR_LINKS = 0.92, 0.997
+# How much of a label is left after a step of diffusion.
+NEAR, NEAR_LINKS, FAR_LINKS = 0.92, 0.8, 0.997
 # A costly learner needs this share of its stage's prior.
 LEAST_PRIOR = 0.025
 
@@ -97,9 +98,9 @@ def candidates(dataset: Dataset, views: Views, masks: Masks, plan: Plan, seed: i
             "linked": 2 * linked**0.5 - 1,
         }
         # Neither the features nor their own communities tell such links from random ones.
-        random = np.exp(-(linked + links.cohesion + links.trust) / 0.2)
+        random = 3 * np.exp(-(linked + links.cohesion + links.trust) / 0.2)
         shared = priors.terms("links", base=1, labels=labels, random=random, **own)
-        for kind in _link_kinds(dataset, links):
+        for kind in _link_kinds(dataset, links, plan):
             terms = shared | priors.terms(kind.name, base=1, labels=labels, **own)
             yield Candidate(kind, kind.source or links.source, terms)
     if sizes := views.sizes:
@@ -110,15 +111,16 @@ def candidates(dataset: Dataset, views: Views, masks: Masks, plan: Plan, seed: i
 def _feature_kinds(
     dataset: Dataset, view: FeatureView, masks: Masks, plan: Plan, seed: int
 ) -> Iterator[Kind]:
-    device, kept = dataset.device, partial(_kept, dataset, view)
+    diffusion = partial(Diffusion, device=dataset.device, tolerance=plan.tolerance)
+    kept = partial(_kept, dataset, view)
     rng = np.random.default_rng(dataset.seed)
     # A label need only reach as far as the next one.
     keep = 1 - float(np.clip(len(masks.rows) / view.studied / 8, 0.0001, 0.3))
     yield Kind("ridge", lambda: Ridge(view.wide))
     yield Kind("smoothed ridge", lambda: Ridge(view.smoothed))
     yield kept("kernel ridge", lambda: Ridge(curved(view.compact, rng), 0.05), costly=True)
-    yield Kind("far diffusion", lambda: Diffusion(view.neighbours, keep, device), costly=True)
-    yield Kind("near diffusion", lambda: Diffusion(view.neighbours, NEAR, device), costly=True)
+    yield Kind("far diffusion", lambda: diffusion(view.neighbours, keep), costly=True)
+    yield Kind("near diffusion", lambda: diffusion(view.neighbours, NEAR), costly=True)
     yield kept("means", lambda: ClassMeans.of(view.compact), co_trained=True)
     yield kept("denoised means", lambda: ClassMeans.of(view.denoised), co_trained=True, costly=True)
     yield kept("smoothed means", lambda: ClassMeans.of(view.smoothed), co_trained=True, costly=True)
@@ -130,27 +132,23 @@ def _feature_kinds(
     if plain.shape[1] > (MOST_SINGLED_OUT if view.space.sphering == 1 else MOST_ALIKE):
         return
     if plan.trees and len(masks.rows) >= max(LEAST_FOR_TREES, 4 * masks.classes):
-        yield Kind("trees", lambda: partial(trees, plain, seed), costly=True)
+        yield Kind("trees", lambda: partial(trees, plain, plan.forest, seed), costly=True)
     if plan.metric:
-        yield Kind(
-            "metric",
-            partial(metric.if_it_helps, view.wide, masks, plan, keep, device, seed),
-            costly=True,
-        )
+        metric = LearnedMetric(view.wide, partial(diffusion, keep=keep), plan, dataset.device, seed)
+        yield Kind("metric", partial(metric.if_it_helps, masks), costly=True)
 
 
-def _link_kinds(dataset: Dataset, links: LinkView) -> Iterator[Kind]:
-    device, kept = dataset.device, partial(_kept, dataset, links)
+def _link_kinds(dataset: Dataset, links: LinkView, plan: Plan) -> Iterator[Kind]:
+    diffusion = partial(Diffusion, links.given, device=dataset.device, tolerance=plan.tolerance)
+    kept = partial(_kept, dataset, links)
     if links.own is not None:
         yield Kind("light linked ridge", lambda: Ridge(links.smoothed, 0.3))
         yield Kind("heavy linked ridge", lambda: Ridge(links.smoothed, 3.0))
         yield kept("linked means", lambda: ClassMeans.of(links.smoothed), co_trained=True)
     yield Kind("ridge on neighbours", lambda: Ridge(links.around))
     yield Kind("place ridge", lambda: Ridge(links.places), costly=True, source=LINKS)
-    yield Kind(
-        "far link diffusion", lambda: Diffusion(links.given, FAR_LINKS, device), costly=True, source=LINKS
-    )
-    yield Kind("near link diffusion", lambda: Diffusion(links.given, 0.8, device), source=LINKS)
+    yield Kind("far link diffusion", lambda: diffusion(FAR_LINKS), costly=True, source=LINKS)
+    yield Kind("near link diffusion", lambda: diffusion(NEAR_LINKS), source=LINKS)
     yield kept("place means", lambda: ClassMeans.of(links.places), co_trained=True, costly=True, source=LINKS)
     yield kept(
         "agreeing links", lambda: AgreeingLinks(links.trusted), co_trained=True, costly=True, source=LINKS

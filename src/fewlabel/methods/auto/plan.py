@@ -5,7 +5,11 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Plan:
-    """`width` is the number of principal components, and the flags turn stages on."""
+    """`width` counts principal components, `forest` a fold's trees, and `tolerance` is diffusion's.
+
+    Without `strict_folds`, the runs that hide a fold keep the prior weights and share one learned metric.
+    They then serve to weigh the opinions, but not to calibrate them.
+    """
 
     width: int = 128
     folds: int = 5
@@ -17,6 +21,9 @@ class Plan:
     network: bool = False
     brief_metric: bool = False
     adapt_text: bool = False
+    tolerance: float = 2e-3
+    strict_folds: bool = True
+    forest: int = 20
 
     @property
     def brief(self) -> "Plan":
@@ -25,8 +32,8 @@ class Plan:
 
     @property
     def lighter(self) -> "Plan":
-        """For fits that are repeated often. It labels as well on average, and calibrates a little worse."""
-        return replace(self.brief, folds=min(self.folds, 3))
+        """For fits that are repeated often. It labels nearly as well, and calibrates worse."""
+        return replace(self.brief, folds=min(self.folds, 3), tolerance=2e-2, strict_folds=False, forest=8)
 
 
 EFFORTS = {

@@ -38,7 +38,9 @@ class QuickAuto:
     def __init__(self, dataset: Dataset, plan: Plan, seed: int) -> None:
         self.dataset, self.plan = (
             dataset,
-            replace(plan.lighter, trees=False, metric=False, network=False, adapt_text=False),
+            replace(
+                plan.lighter, strict_folds=True, trees=False, metric=False, network=False, adapt_text=False
+            ),
         )
         self.seed, self.views = seed, views_of(dataset, plan.width, plan.link_trust)
         graphs = [view.neighbours for view in self.views.features] + (

@@ -24,7 +24,7 @@ from fewlabel.views.views import Views
 
 NETWORK, ADAPTED = "network", "adapted text"
 # Held-out labels say nothing about a cluster that no label is connected to.
-REMOTE_CONFIDENCE = 0.2
+REMOTE_CONFIDENCE = 0.15
 
 
 def stages(
@@ -37,7 +37,7 @@ def stages(
         Opinion(m.name, m.prior, as_tensor(own), m.source)
         for m, own in zip(from_labels, learned, strict=True)
     ]
-    mixed = mix(first, masks)
+    mixed = mix(first, masks, plan.strict_folds)
     yield mixed
 
     # The learners from labels stay in the mix, as an anchor against drifting off with the crowd.
@@ -50,12 +50,12 @@ def stages(
             if m.co_trained
         ]
         opinions = first + taught
-        mixed = mix(opinions, masks)
+        mixed = mix(opinions, masks, plan.strict_folds)
         yield mixed
 
     if plan.adapt_text and (adapted := list(_adapted(problem, views, masks, seed))):
         opinions = opinions + adapted
-        mixed = mix(opinions, masks)
+        mixed = mix(opinions, masks, plan.strict_folds)
         yield mixed
 
     if plan.network and views.features and (links := views.links):
@@ -63,7 +63,7 @@ def stages(
         wide = views.features[0].wide
         network = partial(consistent_network, wide, links.trusted, beliefs, masks, problem.device)
         scores = as_tensor(kept_step((NETWORK, problem), partial(_learn, network)))
-        yield mix([*opinions, Opinion(NETWORK, links.trust, scores, links.source)], masks)
+        yield mix([*opinions, Opinion(NETWORK, links.trust, scores, links.source)], masks, plan.strict_folds)
 
 
 def _adapted(problem: Problem, views: Views, masks: Masks, seed: int) -> Iterator[Opinion]:
