@@ -83,7 +83,7 @@ def test_rows_of_real_zeros_are_evidence(method, form):
     model = Classifier(method, random_state=0).fit(form(x), np.where(np.arange(300) < 40, truth, -1))
     new = model.label(form(x))
     assert "unsupported" not in {*model.label_source_, *new.source}
-    assert np.mean(model.transduction_ == truth) > 0.96 and np.mean(new.labels == truth) > 0.96
+    assert np.mean(model.transduction_ == truth) > 0.97 and np.mean(new.labels == truth) > 0.97
 
 
 @pytest.mark.parametrize("unit", [1e-60, 1e60])

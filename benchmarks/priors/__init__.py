@@ -49,7 +49,7 @@ def learn():
 def without(group, version):
     """With priors that never saw the group: the accuracy on its tasks, and on its sets of the protocol."""
     blind, tasks = learned(_tasks(set(SOURCES) - set(group))), _tasks(group)
-    on_tasks = [np.mean([accuracy(task, own) for task in tasks]) for own in ({}, blind, priors.COEFFICIENTS)]
+    on_tasks = [np.mean([accuracy(task, own) for task in tasks]) for own in ({}, blind)]
     names = [name for name in ALL if (f"{name}.minilm" if name in EMBEDDINGS else name) in group]
     with patch.dict(priors.COEFFICIENTS, blind):
         gains = {
@@ -69,9 +69,7 @@ def _left_out(group):
 def validate():
     runs = _in_processes(_left_out, GROUPS)
     rows = auto.with_mean([[number, *run["tasks"]] for number, run in enumerate(runs, 1)])
-    print_table(
-        "Priors alone, by group of sets", ["Group", "Equal", "Learned without it", "Learned with it"], rows
-    )
+    print_table("Priors alone, by group of sets", ["Group", "Equal", "Learned without it"], rows)
     gains = {name: own for run in runs for name, own in run["gains"].items()}
     header = ["Data", *(f"Gain at {k}" for k in auto.LABELS_A_CLASS)]
     print_table(

@@ -178,7 +178,7 @@ def test_a_large_table_is_labelled_from_a_sample(labels, planted, monkeypatch):
     data.y[28] = 0
     model = fitted(data.x, data.y)
     assert len(sample_rows(model.insights.problem)) == 300
-    assert data.accuracy(model) > 0.97 and model.suspects_.tolist() == [28]
+    assert data.accuracy(model) > 0.98 and model.suspects_.tolist() == [28]
 
 
 def test_an_idle_category_does_little_harm():

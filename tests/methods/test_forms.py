@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_digits, make_moons
 
-from fewlabel import Classifier, Graph
+from fewlabel import Classifier, Graph, InputError
 from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.methods.stacking import fit_weights
 from fewlabel.views.link_trust import cohesion
@@ -57,6 +57,26 @@ def test_an_idle_one_hot_category_does_not_hide_the_measurements(container):
     assert accuracy(container(np.hstack([measures, np.eye(40)[rng.integers(40, size=500)]])), truth, 5) > 0.98
 
 
+@CONTAINERS
+@pytest.mark.parametrize("constant", [True, False])
+def test_a_large_offset_does_no_harm(container, constant):
+    truth = np.arange(300) % 3
+    signal = 20 * truth[:, None] + 3 * np.random.default_rng(0).normal(size=(300, 2))
+    x = np.column_stack([signal, np.full(300, 20240131)]) if constant else 1.7e9 + signal
+    assert accuracy(container(x), truth, 5) > 0.98
+
+
+@pytest.mark.parametrize("size", [1e200, 1e-200])
+def test_numbers_too_extreme_to_square_are_refused_by_column(size):
+    with pytest.raises(InputError, match="'x1' reaches"):
+        fitted(np.random.default_rng(0).random((20, 2)) * [1, size], np.arange(20) % 2, 1)
+
+
+def test_emoji_are_words():
+    truth = np.arange(60) % 2
+    assert accuracy([f"film {row % 5} today{'😡😍'[own]}" for row, own in enumerate(truth)], truth, 5) == 1
+
+
 def test_one_hot_columns_are_offered_as_their_categories_are():
     rng = np.random.default_rng(0)
     table = pl.DataFrame(
@@ -94,7 +114,7 @@ def test_more_columns_that_say_the_same_change_little():
     noisy = np.tile(x, 4) + np.random.default_rng(0).normal(0, 0.01, (len(x), 256)) * np.tile(
         x.std(axis=0), 4
     )
-    assert accuracy(noisy, truth, 2) == pytest.approx(accuracy(x, truth, 2), abs=0.03)
+    assert accuracy(noisy, truth, 5) == pytest.approx(accuracy(x, truth, 5), abs=0.03)
 
 
 def test_repeated_rows_do_not_break_up_the_graph():

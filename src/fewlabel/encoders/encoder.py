@@ -74,6 +74,8 @@ def fit_encoder(X: Any, options: EncoderOptions) -> tuple[Encoder, Features | No
     rows = as_rows(X)
     if isinstance(rows, pl.DataFrame):
         return _fit_frame(X, rows, options)
+    if sparse.issparse(rows) and _has_large_offset(rows):
+        rows = dense(rows)
     if sparse.issparse(rows) or rows.ndim > 2:
         return Encoder(rows.shape[1:], None, (), None), Features((_pass_through(rows),))
     names = tuple(f"x{i}" for i in range(rows.shape[1]))
@@ -105,6 +107,13 @@ def _fit_frame(X: Any, frame: pl.DataFrame, options: EncoderOptions) -> tuple[En
     named = is_frame(X) and all(isinstance(name, str) for name in column_names(X))
     encoder = Encoder((frame.width,), tuple(column_names(X)) if named else None, table.readings, table)
     return encoder, Features(tuple(blocks)) if blocks else None
+
+
+def _has_large_offset(values: sparse.csr_array) -> bool:
+    """Whether a column, such as one of timestamps, must be centred before it is cut to single precision."""
+    full = values[:, np.flatnonzero(np.bincount(values.indices) == values.shape[0])].toarray()
+    spans = np.ptp(full, axis=0)
+    return bool(((spans > 0) & (spans < 1e-5 * np.abs(full[0]))).any())
 
 
 def _pass_through(values: Matrix) -> Block:

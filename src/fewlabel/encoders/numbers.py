@@ -15,6 +15,8 @@ from fewlabel.errors import InputError
 CHUNK_CELLS = 1 << 16
 # In fewer rows, every column would be one in which few stand out.
 TOY_ROWS = 10
+# Its square still fits a double.
+MOST_SIZE = 1e140
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,12 @@ def fit_numbers(
     low, high = np.fmin.reduce(values).astype(float), np.fmax.reduce(values).astype(float)
     if np.isinf(low).any() or np.isinf(high).any():
         check_finite(values, names)
-    varies = high > low
+    varies, sizes = high > low, np.maximum(high, -low)
+    if (extreme := varies & ((sizes > MOST_SIZE) | (sizes < 1 / MOST_SIZE))).any():
+        raise InputError(
+            f"Column {names[extreme.argmax()]!r} reaches {sizes[extreme][0]:.3g}, which is too far from 1 to "
+            "compute with. Change its unit, or leave such cells blank."
+        )
     ids = varies & numbered_columns(values, names) & np.array([name not in never_ids for name in names], bool)
     if not may_be_all_ids and (ids == varies).all():
         ids[:] = False
@@ -76,7 +83,7 @@ def fit_numbers(
     count, non_zero, total, squares = _sums(values, low)[:, kept]
     if non_zero.sum() < SPARSE_DENSITY * count.sum():
         # The largest value itself may be one row's.
-        largest = np.exp2(np.log2(np.maximum(high, -low)[kept]).round())
+        largest = np.exp2(np.log2(sizes[kept]).round())
         rare = tuple(np.flatnonzero((non_zero < LEAST_ROWS) & (len(values) >= TOY_ROWS)).tolist())
         return NumberScaler(names, kept, np.zeros(len(kept)), largest, True, rare), reasons
     mean = total / count

@@ -17,6 +17,8 @@ MAX_TERMS = 20_000
 BATCH_ROWS, SAMPLE = 20_000, 2000
 # Chinese and Japanese have no spaces, so each character is a word.
 _WORD = r"[\u3040-\u9fff]|[\p{L}\p{N}_--\u3040-\u9fff]+"
+# Text models know few emoji, so the words must carry them.
+_WORD_OR_EMOJI = _WORD + r"|\p{Extended_Pictographic}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,7 @@ class TextEncoder:
     terms: tuple[str | None, ...]
     rarity: np.ndarray
     rare: tuple[int, ...] = ()
+    emoji: bool = False
 
     def encode(self, frame: pl.DataFrame, device: str) -> list[Block]:
         texts, blocks = _texts(frame[self.column]), []
@@ -78,7 +81,9 @@ class TextEncoder:
 
     def _weighted_terms(self, texts: pl.Series) -> sparse.csr_array:
         places = pl.DataFrame({"term": pl.Series(self.terms, dtype=pl.String)}).with_row_index("place")
-        found = pl.concat(own.join(places, "term").select("row", "place") for own in _terms(texts))
+        found = pl.concat(
+            own.join(places, "term").select("row", "place") for own in _terms(texts, self.emoji)
+        )
         cells = tuple(found[name].to_numpy().astype(np.int32) for name in ("row", "place"))
         words = sparse.csr_array((np.ones(len(found), np.float32), cells), (len(texts), len(self.terms)))
         words.data = (1 + np.log(words.data)) * self.rarity[words.indices]
@@ -90,7 +95,7 @@ def fit_text(cells: pl.Series, suffix: str, model: str | None, device: str = "cp
     # A word of one row links it to no other, but in a tiny table it may be all that the row has.
     least_rows = 2 if len(cells) >= 100 else 1
     counts = pl.concat(
-        own.group_by("term").agg(uses=pl.len(), rows=pl.col("row").n_unique()) for own in _terms(texts)
+        own.group_by("term").agg(uses=pl.len(), rows=pl.col("row").n_unique()) for own in _terms(texts, True)
     )
     counts = counts.group_by("term").sum().filter(pl.col("rows") >= least_rows)
     counts = counts.sort("uses", "term", descending=[True, False]).head(MAX_TERMS).sort("term")
@@ -98,7 +103,7 @@ def fit_text(cells: pl.Series, suffix: str, model: str | None, device: str = "cp
     rarity = (1 + np.log((1 + len(cells)) / (1 + rows))).astype(np.float32)
     rare = tuple(np.flatnonzero(rows < LEAST_ROWS).tolist())
     meaning = None if model is None else _fit_meaning(texts, model, device)
-    return TextEncoder(cells.name, suffix, meaning, tuple(counts["term"].to_list()), rarity, rare)
+    return TextEncoder(cells.name, suffix, meaning, tuple(counts["term"].to_list()), rarity, rare, emoji=True)
 
 
 def _fit_meaning(texts: pl.Series, name: str, device: str) -> Meaning:
@@ -114,13 +119,11 @@ def _fit_meaning(texts: pl.Series, name: str, device: str) -> Meaning:
     return Meaning(model, vectors.mean(axis=0), scale)
 
 
-def _terms(texts: pl.Series) -> Iterator[pl.DataFrame]:
+def _terms(texts: pl.Series, emoji: bool) -> Iterator[pl.DataFrame]:
     """The row and term of each use of a word, or of two in a row; for a batch of texts at a time."""
-    row, term = pl.col("row"), pl.col("term")
+    row, term, word = pl.col("row"), pl.col("term"), _WORD_OR_EMOJI if emoji else _WORD
     for batch in texts.to_frame("term").with_row_index("row").iter_slices(BATCH_ROWS):
-        words = (
-            batch.with_columns(term.str.to_lowercase().str.extract_all(_WORD)).explode("term").drop_nulls()
-        )
+        words = batch.with_columns(term.str.to_lowercase().str.extract_all(word)).explode("term").drop_nulls()
         pairs = words.with_columns(term + " " + term.shift(-1)).filter(row == row.shift(-1))
         yield pl.concat([words, pairs])
 

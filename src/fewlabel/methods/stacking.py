@@ -10,7 +10,7 @@ SCALE_SPREAD, BIAS_SPREAD = 0.55, 0.5
 # A weight's variance grows with its prior, from a floor that lets labels raise an unlikely opinion.
 WEIGHT_SPREAD, FLOOR = 0.55, 0.1
 # The prior odds that no opinion is of use, and that one alone is, at one of these scales.
-NONE_ODDS, ALONE_ODDS, ALONE_SCALES = 0.1, 0.3, np.array([0.25, 0.5, 1, 2])
+NONE_ODDS, ALONE_ODDS, ALONE_SCALES = 0.02, 0.1, np.array([0.5, 1, 2])
 # More labels overturn a prior without such help.
 MOST_FOR_ALONE = 300
 

@@ -63,7 +63,7 @@ def _transitivity(graph: Graph, studied: np.ndarray) -> float:
 
 
 def _standard_scores(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=0)
+    centred = values - values.mean(axis=0, dtype=np.float64).astype(values.dtype)
     return np.divide(centred, np.maximum(centred.std(axis=0), 1e-12), out=centred)
 
 
