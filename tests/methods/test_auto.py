@@ -127,6 +127,7 @@ def test_identical_distributions_get_confidence_near_one_half():
     x = np.random.default_rng(0).normal(size=(600, 5))
     model = fitted(x, first_of_each(np.arange(600) % 2, [30, 30]))
     assert model.label_distributions_[60:].max(axis=1).mean() < 0.62
+    assert model.explanation_ == "Nothing predicted the held-out labels."
 
 
 def test_confidence_matches_accuracy(planted):

@@ -11,7 +11,6 @@ from sklearn.datasets import load_digits, make_moons
 from fewlabel import Classifier, Graph, InputError
 from fewlabel.encoders.encoder import EncoderOptions, fit_encoder
 from fewlabel.methods.stacking import fit_weights
-from fewlabel.views.link_trust import cohesion
 from fewlabel.views.offers import offers
 from fewlabel.views.one_hot import one_hot_runs
 from fewlabel.views.relevance import agreement
@@ -146,8 +145,8 @@ def test_a_nodes_degree_is_evidence():
 def test_cohesion_tells_communities_from_random_links(planted):
     tight, random = (Graph.from_edges(planted(size=900, agreeing=own).edges, 900) for own in (1, 1 / 3))
     # Among three classes, a third of the random pairs are as alike as the edges.
-    assert cohesion(tight, np.random.default_rng(0)) == pytest.approx(2 / 3, abs=0.1)
-    assert cohesion(random, np.random.default_rng(0)) < 0.1
+    assert tight.cohesion == pytest.approx(2 / 3, abs=0.1)
+    assert random.cohesion < 0.1
 
 
 def test_agreement_is_the_canonical_correlation_beyond_chance():

@@ -87,6 +87,12 @@ class Graph:
         return components(self.adjacency)
 
     @cached_property
+    def cohesion(self) -> float:
+        from fewlabel.graph.structure import cohesion
+
+        return cohesion(self)
+
+    @cached_property
     def _upper(self) -> np.ndarray:
         return self.heads < self.adjacency.indices
 

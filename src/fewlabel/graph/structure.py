@@ -10,7 +10,9 @@ from fewlabel.graph.diffusion import unroll
 from fewlabel.graph.exact import pair_distances
 from fewlabel.graph.graph import Graph
 from fewlabel.graph.reduce import principal_axes, project
-from fewlabel.graph.sparse import Sparse
+from fewlabel.graph.sparse import Sparse, as_tensor
+
+PAIRS = 4000
 
 
 def shared_neighbours(graph: Graph, pairs: np.ndarray) -> np.ndarray:
@@ -41,6 +43,29 @@ def link_points(graph: Graph) -> np.ndarray:
 
 def smoothed_link_points(graph: Graph) -> np.ndarray:
     return centred_units(smooth(graph, link_points(graph), keep=0.9, steps=10))
+
+
+def cohesion(graph: Graph) -> float:
+    """From 0 for random links to 1 for tight communities: how well the rest predict a tenth of the links.
+
+    It is twice the area under the ROC curve, less one, for the likeness of noise smoothed over the rest.
+    """
+    rng = np.random.default_rng(0)
+    hidden = rng.permutation(graph.edge_count)[: min(PAIRS, graph.edge_count // 10)]
+    if not len(hidden):
+        return 0.0
+    weights = graph.weights.copy()
+    weights[hidden] = 0
+    rest = graph.reweighted(weights)
+    matrix, roots = Sparse.of(rest.normalised(loop=1)), as_tensor(np.sqrt(rest.degrees + 1)[:, None]).float()
+    points = as_tensor(rng.standard_normal((graph.size, 16), np.float32))
+    points -= roots * (roots.T @ points) / roots.square().sum()  # The constant, which all rows share.
+    for _ in range(12):
+        points = matrix @ points
+    real, chance = (
+        cosines(points.numpy(), own) for own in (graph.edges[hidden], rng.choice(graph.heads, (PAIRS, 2)))
+    )
+    return max(0.0, 2 * float(np.sort(chance).searchsorted(real).mean()) / PAIRS - 1)
 
 
 def cosines(points: Matrix, pairs: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ SCALE_SPREAD, BIAS_SPREAD = 0.55, 0.5
 # A weight's variance grows with its prior, from a floor that lets labels raise an unlikely opinion.
 WEIGHT_SPREAD, FLOOR = 0.55, 0.1
 # The prior odds that no opinion is of use, and that one alone is, at one of these scales.
-NONE_ODDS, ALONE_ODDS, ALONE_SCALES = 0.02, 0.1, np.array([0.5, 1, 2])
+NONE_ODDS, ALONE_ODDS, ALONE_SCALES = 0.15, 0.1, np.array([0.5, 1, 2])
 # More labels overturn a prior without such help.
 MOST_FOR_ALONE = 300
 
@@ -30,7 +30,8 @@ def fit_weights(
     offsets = np.log(np.bincount(codes, minlength=classes) + 1e-9)[:, None] * (offset and biased)
     scores = np.ascontiguousarray(scores.transpose(0, 2, 1))
     values, loss = _mix(scores, codes, prior, offsets, biased)
-    if biased and rows <= MOST_FOR_ALONE:
+    # Labels of a single class tell no opinion from another.
+    if biased and rows <= MOST_FOR_ALONE and np.ptp(codes):
         simple, odds = _simple_mixes(prior)
         logits = np.tensordot(simple, scores, 1) + offsets
         logits -= logits.max(axis=1, keepdims=True)

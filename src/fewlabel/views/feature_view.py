@@ -55,6 +55,10 @@ def feature_views(dataset: Dataset, width: int) -> Iterator[FeatureView]:
         yield FeatureView(own.space, plain, own.wide, compact, neighbours, denoised, *shape, own.statistics)
 
 
+def foremost(views: list[FeatureView]) -> FeatureView:
+    return max(views, key=lambda view: view.space.prior)
+
+
 def _transitivity(graph: Graph, studied: np.ndarray) -> float:
     """How many neighbours the ends of an edge share. It falls as the rows' true dimension rises."""
     graph = graph if studied.all() else Graph(graph.adjacency[studied][:, studied])

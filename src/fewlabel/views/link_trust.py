@@ -5,7 +5,6 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from fewlabel.graph import Graph
-from fewlabel.graph.sparse import Sparse, as_tensor
 from fewlabel.graph.structure import cosines, shared_neighbours
 from fewlabel.nn.pairs import PairScorer
 from fewlabel.nn.training import Schedule, optimise
@@ -49,28 +48,6 @@ def link_trust(graph: Graph, points: np.ndarray, rng: np.random.Generator) -> np
     band = np.searchsorted(bands[1:-1], np.searchsorted(chance, scores) / len(chance), side="right")
     ratios = np.maximum.accumulate((np.bincount(band, minlength=6) + 1) / (len(edges) * np.diff(bands) + 1))
     return (1 - ratios[0] / ratios)[band].astype(np.float32)
-
-
-def cohesion(graph: Graph, rng: np.random.Generator) -> float:
-    """From 0 for random links to 1 for tight communities: how well the rest predict a tenth of the links.
-
-    It is twice the area under the ROC curve, less one, for the likeness of noise smoothed over the rest.
-    """
-    hidden = rng.permutation(graph.edge_count)[: min(SAMPLE, graph.edge_count // 10)]
-    if not len(hidden):
-        return 0.0
-    weights = graph.weights.copy()
-    weights[hidden] = 0
-    rest = graph.reweighted(weights)
-    matrix, roots = Sparse.of(rest.normalised(loop=1)), as_tensor(np.sqrt(rest.degrees + 1)[:, None]).float()
-    points = as_tensor(rng.standard_normal((graph.size, 16), np.float32))
-    points -= roots * (roots.T @ points) / roots.square().sum()  # The constant, which all rows share.
-    for _ in range(12):
-        points = matrix @ points
-    real, chance = (
-        cosines(points.numpy(), own) for own in (graph.edges[hidden], rng.choice(graph.heads, (SAMPLE, 2)))
-    )
-    return max(0.0, 2 * float(np.sort(chance).searchsorted(real).mean()) / SAMPLE - 1)
 
 
 def _likeness_around(graph: Graph, points: np.ndarray, pairs: np.ndarray) -> np.ndarray:

@@ -10,19 +10,18 @@ from fewlabel.graph import Graph
 from fewlabel.graph.structure import link_points, smooth, smoothed_link_points
 from fewlabel.runtime.devices import seeded
 from fewlabel.views.dataset import Dataset
-from fewlabel.views.link_trust import cohesion, link_trust
+from fewlabel.views.link_trust import link_trust
 
 
 @dataclass(frozen=True, eq=False)
 class LinkView:
-    """`trust` is the mean trust in an edge, and `cohesion` how far the links form communities. `smoothed`
-    describes each row by everything near it on the `trusted` graph, and `around` by its neighbours alone."""
+    """`trust` is the mean trust in an edge. `smoothed` describes each row by everything near it on the
+    `trusted` graph, and `around` by its neighbours alone."""
 
     source: str
     given: Graph
     trusted: Graph
     trust: float
-    cohesion: float
     smoothed: np.ndarray
     own: np.ndarray | None
 
@@ -38,7 +37,7 @@ class LinkView:
 
 def bare_link_view(graph: Graph) -> LinkView:
     graph = graph.levelled()
-    return LinkView("links", graph, graph, 1.0, _cohesion(graph), smoothed_link_points(graph), None)
+    return LinkView("links", graph, graph, 1.0, smoothed_link_points(graph), None)
 
 
 def trusted_link_view(
@@ -52,14 +51,9 @@ def trusted_link_view(
             rng = np.random.default_rng(dataset.seed)
             trust = dataset.stored(("link trust", own), lambda: link_trust(graph, own, rng))
     # Features that say nothing cannot vouch for a link, but the communities still can.
-    communities = _cohesion(graph)
-    trust = trust + max(0, communities - trust.mean()) if len(trust) else trust
+    trust = trust + max(0, graph.cohesion - trust.mean()) if len(trust) else trust
     mean = float(trust.mean()) if len(trust) else 0.0
     # Where nearly every edge is real, an odd one more likely has odd features than a wrong link.
     trusted = graph.reweighted(graph.weights * (trust + mean**3 / 2))
     smoothed = centred_units(smooth(trusted, denoised, keep=0.96, steps=16, loop=1))
-    return LinkView(f"{name} of linked rows", graph, trusted, mean, communities, smoothed, own)
-
-
-def _cohesion(graph: Graph) -> float:
-    return cohesion(graph, np.random.default_rng(0))
+    return LinkView(f"{name} of linked rows", graph, trusted, mean, smoothed, own)

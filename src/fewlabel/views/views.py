@@ -9,7 +9,7 @@ from fewlabel.data.points import centred_units
 from fewlabel.graph import Graph
 from fewlabel.runtime.devices import one_blas_thread
 from fewlabel.views.dataset import Dataset
-from fewlabel.views.feature_view import FeatureView, feature_views
+from fewlabel.views.feature_view import FeatureView, feature_views, foremost
 from fewlabel.views.link_view import LinkView, bare_link_view, trusted_link_view
 from fewlabel.views.row_points import row_points
 from fewlabel.views.sizes import SizeView, size_view
@@ -51,7 +51,9 @@ def _views(dataset: Dataset, width: int, link_trust: bool) -> Views:
         return Views(views, None if dataset.graph is None else bare_link_view(dataset.graph), sizes)
     own = _side_by_side([centred_units(view.compact) for view in views], views)
     denoised = own + _side_by_side([view.smoothed for view in views], views)
-    return Views(views, trusted_link_view(dataset, views[0].space.name, own, denoised, link_trust), sizes)
+    return Views(
+        views, trusted_link_view(dataset, foremost(views).space.name, own, denoised, link_trust), sizes
+    )
 
 
 def _side_by_side(parts: list[np.ndarray], views: list[FeatureView]) -> np.ndarray:

@@ -27,6 +27,8 @@ from fewlabel.views.views import Views, views_of
 
 # The share of the weight at which a source is worth naming, and keeping in the head.
 NOTABLE = 0.02
+# Weights that add up to less leave every row near the class shares.
+LEAST_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,9 @@ def _reliance_in_words(reliance: Counter[str]) -> str:
         for source, weight in reliance.most_common()
         if weight > NOTABLE * total
     ]
-    text = f"Relied on {', '.join(parts)}" if parts else "Nothing predicted the held-out labels"
+    text = (
+        f"Relied on {', '.join(parts)}" if total > LEAST_WEIGHT else "Nothing predicted the held-out labels"
+    )
     return text.replace(" 100%", " alone")
 
 

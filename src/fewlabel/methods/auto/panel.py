@@ -94,11 +94,11 @@ def candidates(dataset: Dataset, views: Views, masks: Masks, plan: Plan, seed: i
         linked = sum(view.space.prior * view.statistics["linked"] for view in views.features)
         own = {
             "trust": 2 * links.trust - 1,
-            "cohesion": 2 * links.cohesion - 1,
+            "cohesion": 2 * links.given.cohesion - 1,
             "linked": 2 * linked**0.5 - 1,
         }
         # Neither the features nor their own communities tell such links from random ones.
-        random = 3 * np.exp(-(linked + links.cohesion + links.trust) / 0.2)
+        random = 3 * np.exp(-(linked + links.given.cohesion + links.trust) / 0.2)
         shared = priors.terms("links", base=1, labels=labels, random=random, **own)
         for kind in _link_kinds(dataset, links, plan):
             terms = shared | priors.terms(kind.name, base=1, labels=labels, **own)

@@ -20,6 +20,7 @@ from fewlabel.methods.base import Problem
 from fewlabel.nn.resuming import kept_step
 from fewlabel.runtime.progress import track
 from fewlabel.runtime.tasks import run_each
+from fewlabel.views.feature_view import foremost
 from fewlabel.views.views import Views
 
 NETWORK, ADAPTED = "network", "adapted text"
@@ -60,7 +61,7 @@ def stages(
 
     if plan.network and views.features and (links := views.links):
         beliefs = calibrated(mixed.logits, views, masks, problem, plan).softmax(dim=1)
-        wide = views.features[0].wide
+        wide = foremost(views.features).wide
         network = partial(consistent_network, wide, links.trusted, beliefs, masks, problem.device)
         scores = as_tensor(kept_step((NETWORK, problem), partial(_learn, network)))
         yield mix([*opinions, Opinion(NETWORK, links.trust, scores, links.source)], masks, plan.strict_folds)
