@@ -2,6 +2,6 @@
 changes; the peers' results and the embeddings are kept."""
 
 from benchmarks.jobs.forms import another_form
-from benchmarks.jobs.texts import against_setfit, text
+from benchmarks.jobs.texts import against_setfit, best_effort, text
 
-PARTS = (text, another_form, against_setfit)
+PARTS = (text, another_form, against_setfit, best_effort)

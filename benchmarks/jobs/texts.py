@@ -43,14 +43,20 @@ def text():
     print_table("Text, by labels a class", header, with_mean(list(map(row, TEXT_SETS))))
 
 
-def against_setfit():
+def against_setfit(effort="normal"):
     """One seed, since SetFit takes minutes a run."""
 
     def row(name):
         model = _encoded(name)[0]
-        runs = [ours(name, 5, 0, effort, source_version()) for effort in ("normal", "best")]
-        runs.append(text_peers.setfit(name, 5, 0, model.name, model.prompt))
+        runs = (
+            ours(name, 5, 0, effort, source_version()),
+            text_peers.setfit(name, 5, 0, model.name, model.prompt),
+        )
         return [name, *(run[key] for key in ("accuracy", "seconds") for run in runs)]
 
-    header = ["Data", "Auto", "Best effort", "SetFit", "Auto, CPU s", "Best, CPU s", "SetFit, CPU s"]
-    print_table("Text at five labels a class, seed 0", header, with_mean(list(map(row, TEXT_SETS))))
+    header = ["Data", "Auto", "SetFit", "Auto, CPU s", "SetFit, CPU s"]
+    print_table(f"Against SetFit, at {effort} effort", header, with_mean(list(map(row, TEXT_SETS))))
+
+
+def best_effort():
+    against_setfit("best")

@@ -159,6 +159,13 @@ def test_a_wrong_label_is_kept_and_listed_even_when_every_row_is_labelled(labels
     assert model.score(new.x, new.truth) > 0.98
 
 
+def test_classes_of_several_clusters_are_labelled_as_well_as_by_spreading():
+    x, cluster = make_blobs(6000, 16, centers=30, center_box=(-2.2, 2.2), random_state=0)
+    truth, y = cluster % 10, first_of_each(cluster % 10, [10] * 10)
+    spread = Classifier("spreading").fit(x, y).transduction_
+    assert np.mean(fitted(x, y).transduction_ == truth) > np.mean(spread == truth) - 0.01
+
+
 def test_many_classes():
     x, truth = make_blobs(900, 20, centers=150, random_state=0)
     assert np.mean(fitted(x, first_of_each(truth, [1] * 150), effort="fast").transduction_ == truth) > 0.97

@@ -116,20 +116,22 @@ def _feature_kinds(
     rng = np.random.default_rng(dataset.seed)
     # A label need only reach as far as the next one.
     keep = 1 - float(np.clip(len(masks.rows) / view.studied / 8, 0.0001, 0.3))
+    # In few dimensions a class may be several clusters. Only the local learners mend that, so they stay.
+    flat = view.space.sphering == 1
     yield Kind("ridge", lambda: Ridge(view.wide))
     yield Kind("smoothed ridge", lambda: Ridge(view.smoothed))
     yield kept("kernel ridge", lambda: Ridge(curved(view.compact, rng), 0.05), costly=True)
     yield Kind("far diffusion", lambda: diffusion(view.neighbours, keep), costly=True)
-    yield Kind("near diffusion", lambda: diffusion(view.neighbours, NEAR), costly=True)
+    yield Kind("near diffusion", lambda: diffusion(view.neighbours, NEAR), costly=flat)
     yield kept("means", lambda: ClassMeans.of(view.compact), co_trained=True)
     yield kept("denoised means", lambda: ClassMeans.of(view.denoised), co_trained=True, costly=True)
     yield kept("smoothed means", lambda: ClassMeans.of(view.smoothed), co_trained=True, costly=True)
-    yield kept("neighbours", lambda: AgreeingLinks(view.neighbours), co_trained=True, costly=True)
+    yield kept("neighbours", lambda: AgreeingLinks(view.neighbours), co_trained=True, costly=flat)
     if (plain := view.plain) is None:
         return
     # Ranks and screening can be wrong, so the labels get a way round them.
     yield Kind("plain ridge", lambda: Ridge(plain))
-    if plain.shape[1] > (MOST_SINGLED_OUT if view.space.sphering == 1 else MOST_ALIKE):
+    if plain.shape[1] > (MOST_SINGLED_OUT if flat else MOST_ALIKE):
         return
     if plan.trees and len(masks.rows) >= max(LEAST_FOR_TREES, 4 * masks.classes):
         yield Kind("trees", lambda: partial(trees, plain, plan.forest, seed), costly=True)
