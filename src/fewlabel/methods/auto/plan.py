@@ -33,7 +33,7 @@ class Plan:
     @property
     def lighter(self) -> "Plan":
         """For fits that are repeated often. It labels nearly as well, and calibrates worse."""
-        return replace(self.brief, folds=min(self.folds, 3), tolerance=2e-2, strict_folds=False, forest=8)
+        return replace(self.brief, folds=min(self.folds, 3), tolerance=2e-2, strict_folds=False, forest=5)
 
 
 EFFORTS = {
