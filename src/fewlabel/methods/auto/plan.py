@@ -33,7 +33,8 @@ class Plan:
     @property
     def lighter(self) -> "Plan":
         """For fits that are repeated often. It labels nearly as well, and calibrates worse."""
-        return replace(self.brief, folds=min(self.folds, 3), tolerance=2e-2, strict_folds=False, forest=5)
+        folds, rounds = min(self.folds, 3), min(self.rounds, 1)
+        return replace(self.brief, folds=folds, rounds=rounds, tolerance=2e-2, strict_folds=False, forest=5)
 
 
 EFFORTS = {

@@ -36,11 +36,11 @@ class QuickAuto:
     """After one more label, co-training takes a single round from where it was."""
 
     def __init__(self, dataset: Dataset, plan: Plan, seed: int) -> None:
+        # Its weights last for many labels, so they get more care than a fold's.
+        careful = replace(plan.lighter, rounds=plan.brief.rounds, strict_folds=True)
         self.dataset, self.plan = (
             dataset,
-            replace(
-                plan.lighter, strict_folds=True, trees=False, metric=False, network=False, adapt_text=False
-            ),
+            replace(careful, trees=False, metric=False, network=False, adapt_text=False),
         )
         self.seed, self.views = seed, views_of(dataset, plan.width, plan.link_trust)
         graphs = [view.neighbours for view in self.views.features] + (
