@@ -24,7 +24,7 @@ if __name__ == "__main__":
         description="Measure fewlabel. Delete benchmarks/results to start afresh."
     )
     parser.add_argument(
-        "names", nargs="*", default=NAMES, help=f"{', '.join(NAMES)}, or a part, as in gam.headline"
+        "names", nargs="*", default=NAMES, help=f"{', '.join(NAMES)}, gpu, or a part, as in gam.headline"
     )
     for choice in parser.parse_args().names:
         name, _, part = choice.partition(".")

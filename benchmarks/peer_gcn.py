@@ -20,7 +20,7 @@ warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
 
 
 def training_step(name, sparse_features, csr_adjacency):
-    """One step, with the adjacency normalised beforehand and fused Adam."""
+    """One step on the default device, with the adjacency normalised beforehand and fused Adam."""
     data = load(name)
     x, train = sparse.csr_array(data.x, dtype=np.float32), torch.tensor(data.split["train"])
     index, weights = gcn_norm(to_undirected(torch.tensor(data.edges).T), num_nodes=len(data.y))
@@ -35,23 +35,26 @@ def training_step(name, sparse_features, csr_adjacency):
     def step():
         adam.zero_grad()
         features = (
-            torch.sparse_csr_tensor(offsets, columns, dropout(values), x.shape)
+            torch.sparse_csr_tensor(offsets, columns, dropout(values), x.shape, device=values.device)
             if sparse_features
             else dropout(dense)
         )
         logits = layers[1](dropout(layers[0](features, *links).relu()), *links)
-        cross_entropy(logits[train], labels).backward()
+        (loss := cross_entropy(logits[train], labels)).backward()
         adam.step()
+        return loss.detach()
 
     return step
 
 
 @cache
-def fastest_step(name):
-    steps = [training_step(name, *settings) for settings in product((True, False), repeat=2)]
-    return min(steps, key=best_seconds)
+def fastest_step(name, device):
+    with torch.device(device):
+        steps = [training_step(name, *settings) for settings in product((True, False), repeat=2)]
+    return min(steps, key=lambda step: best_seconds(lambda: step().item()))
 
 
-def seconds_for(name, epochs=200):
-    step = fastest_step(name)
-    return best_seconds(lambda: [step() for _ in range(epochs)], repeats=1 if epochs > 100 else 3)
+def seconds_for(name, epochs=200, device="cpu"):
+    """Reading the last loss waits for a GPU to finish."""
+    step = fastest_step(name, device)
+    return best_seconds(lambda: [step() for _ in range(epochs)][-1].item(), repeats=1 if epochs > 100 else 3)
