@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# Ray has no build for a newer Python than this file names.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: demo test test-slow lint benchmarks

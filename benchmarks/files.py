@@ -98,7 +98,7 @@ def baseline(name: str, k: int, strength: float) -> float:
     scores = []
     for seed in SEEDS:
         shown = data.per_class(k, seed)
-        model = LogisticRegression(C=strength, max_iter=1000).fit(x[shown >= 0], shown[shown >= 0])
+        model = LogisticRegression(alpha=1 / strength, max_iter=1000).fit(x[shown >= 0], shown[shown >= 0])
         scores.append(data.accuracy(model.predict(x), data.hidden(shown)))
     return float(np.mean(scores))
 

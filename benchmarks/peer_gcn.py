@@ -8,11 +8,9 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch.nn.functional import cross_entropy, dropout
-from torch_geometric.nn import GCNConv
-from torch_geometric.nn.conv.gcn_conv import gcn_norm
-from torch_geometric.utils import to_torch_csr_tensor, to_undirected
 
 from benchmarks.datasets import load
+from benchmarks.geometric import GCNConv, gcn_norm, to_torch_csr_tensor, to_undirected
 from benchmarks.harness import best_seconds
 
 HIDDEN = 64

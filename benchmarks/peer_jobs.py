@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from sklearn.preprocessing import normalize
 from sklearn.semi_supervised import LabelSpreading
-from torch_geometric.nn.models import LabelPropagation
-from torch_geometric.utils import to_torch_csr_tensor, to_undirected
+
+from benchmarks.geometric import LabelPropagation, to_torch_csr_tensor, to_undirected
 
 warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
 

@@ -14,6 +14,8 @@ from fewlabel.views.dataset import Dataset
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)  # The inputs are tiny, and threads only wait for each other.
+# PyTorch Geometric 2.8 calls this as it is imported, and PyTorch 2.16 has dropped it.
+torch.jit.script = lambda code: code
 
 
 @pytest.fixture

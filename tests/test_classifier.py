@@ -129,7 +129,7 @@ def test_a_search_tunes_the_methods_options_on_the_labelled_rows(planted):
 def test_options_are_set_at_any_depth():
     model = Classifier().set_params(method=Supervised(schedule=Schedule(5, 0.1)), method__schedule__steps=7)
     assert clone(model).get_params()["method__schedule__steps"] == 7
-    assert Classifier(LogisticRegression()).set_params(method__C=3).method.C == 3
+    assert Classifier(LogisticRegression()).set_params(method__alpha=3).method.alpha == 3
     with pytest.raises(InputError, match="Spreading has no option 'depth'"):
         Classifier("spreading").set_params(method__depth=2)
 

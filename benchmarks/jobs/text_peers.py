@@ -42,7 +42,7 @@ def logistic(data, x, k, seeds):
     """Class-balanced, with the best of three penalties in hindsight."""
 
     def accuracy(strength, shown):
-        model = LogisticRegression(C=strength, class_weight="balanced", max_iter=1000)
+        model = LogisticRegression(alpha=1 / strength, class_weight="balanced", max_iter=1000)
         return data.accuracy(model.fit(x[shown >= 0], shown[shown >= 0]).predict(x), data.hidden(shown))
 
     return max(np.mean([accuracy(c, data.per_class(k, seed)) for seed in seeds]) for c in (1, 10, 100))

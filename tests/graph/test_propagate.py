@@ -49,13 +49,13 @@ def test_poisson_learning_equals_its_closed_form(seed, alpha):
     graph, w = connected_graph(seed)
     degrees, sources = w.sum(axis=1), LABELS.copy()
     sources[:LABELLED] -= LABELS[:LABELLED].mean(axis=0)
-    exact = np.linalg.pinv(np.diag(degrees) - alpha * w) @ sources
+    exact = np.linalg.pinv(np.diag(degrees) - alpha * w, rtol=1e-9) @ sources
     exact -= degrees @ exact / degrees.sum()
 
     labels, components = torch.tensor(LABELS).float()[:, None], torch.zeros(SIZE, dtype=torch.int64)
     keep, source = Sources(alpha).system(labels, torch.tensor(graph.degrees), components)
     scores = solve(Sparse.of(graph.normalised()), keep, source[:, 0]).numpy()
-    assert np.allclose(scores / degrees[:, None] ** 0.5, exact, atol=3e-4)
+    assert np.allclose(scores / degrees[:, None] ** 0.5, exact, atol=2e-5)
     chosen = propagate(graph, LABELS, Sources(alpha)).argmax(axis=1)
     assert np.allclose(exact[np.arange(SIZE), chosen], exact.max(axis=1), atol=1e-4)
 

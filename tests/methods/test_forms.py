@@ -98,7 +98,7 @@ def test_one_hot_columns_are_offered_as_their_categories_are():
 def test_one_hot_runs_are_found(sizes, seed):
     rng, ends = np.random.default_rng(seed), np.cumsum([0, *sizes])
     cells = np.hstack([np.eye(size)[rng.integers(size, size=500)] for size in sizes])
-    assert one_hot_runs(sparse.csr_array(cells)) == list(map(range, ends[:-1], ends[1:]))
+    assert one_hot_runs(sparse.csr_array(cells)) == list(map(range, ends[:-1], ends[1:], strict=True))
 
 
 @given(st.integers(0, 99))

@@ -82,7 +82,7 @@ def evaluate(
         say(describe_scores(evaluation, model.classes_.tolist(), "answers" if truth else "hidden labels"))
 
 
-def _groups(inputs: "Inputs", group: str) -> "pl.Series":
+def _groups(inputs: Inputs, group: str) -> pl.Series:
     from fewlabel.data.columns.column_names import find_columns
     from fewlabel.data.files.ids import id_keys
 

@@ -47,7 +47,7 @@ def explain(sources: SourceFiles, settings: Settings, wanted: tuple[str, ...]) -
     say([*inputs.notes, *lines[1:]])
 
 
-def _find(wanted: str, names: "pl.Series") -> int:
+def _find(wanted: str, names: pl.Series) -> int:
     kind = names[0].partition(" ")[0]
     for name in f"{kind} {wanted.strip()}", wanted:
         if (row := names.index_of(name)) is not None:
@@ -58,7 +58,7 @@ def _find(wanted: str, names: "pl.Series") -> int:
     )
 
 
-def _reasons(model: "Labeller", row: int, text: "RowText") -> list[str]:
+def _reasons(model: Labeller, row: int, text: RowText) -> list[str]:
     beliefs, source = model.label_distributions_[row], model.label_source_[row]
     lines = [f"{text.name(row)}  {text.line(row)}"]
     if source == "unsupported":

@@ -51,7 +51,7 @@ def label_file(
     output: Path | None = None,
     save: Path | None = None,
     report: Path | None = None,
-) -> "Labeller":
+) -> Labeller:
     with working("Labelling", sources.ray), as_private_as(sources.paths):
         from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
@@ -84,7 +84,7 @@ def label_file(
     return model
 
 
-def _images(model: "Labeller", inputs: "Inputs") -> list[Path]:
+def _images(model: Labeller, inputs: Inputs) -> list[Path]:
     """The files that a table's cells name. A model holds what they show."""
     import polars as pl
 

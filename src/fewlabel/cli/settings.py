@@ -25,7 +25,7 @@ class Settings:
     device: str = "auto"
     seed: int = 0
 
-    def labeller(self, y: Sequence[Any]) -> "Labeller":
+    def labeller(self, y: Sequence[Any]) -> Labeller:
         """`y` tells which label each name in --class-share means, since it may be a number."""
         from fewlabel.data.label_spellings import as_typed
         from fewlabel.labeller import Labeller
@@ -50,7 +50,7 @@ class Doubt:
     min_confidence: float = 0
     precision: float | None = None
 
-    def least_confidence(self, model: "Model") -> float:
+    def least_confidence(self, model: Model) -> float:
         return max(self.min_confidence, model.confidence_for(self.precision) if self.precision else 0)
 
 

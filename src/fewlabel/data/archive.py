@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -23,10 +23,10 @@ from scipy import sparse
 from fewlabel.data.files.atomic import replacing
 from fewlabel.errors import InputError
 
-Modules: TypeAlias = Callable[..., Any] | Mapping[str, Callable[..., Any]] | None
-Tags: TypeAlias = Mapping[str, str]
+type Modules = Callable[..., Any] | Mapping[str, Callable[..., Any]] | None
+type Tags = Mapping[str, str]
 """For each dataclass that a file may hold, its tag and its place as `module:name`."""
-Node: TypeAlias = tuple[str, Any]
+type Node = tuple[str, Any]
 
 _MOMENTS: dict[str, Any] = {"datetime": datetime.datetime, "date": datetime.date, "time": datetime.time}
 
@@ -40,7 +40,7 @@ def save(path: Path, state: Mapping[str, object], tags: Tags | None = None, vers
         file.write(safetensors.numpy.save(arrays, metadata={"fewlabel": header}))
 
 
-def load(path: Path, tags: Tags | None = None, modules: Modules = None, newest: int = 0) -> "Archive":
+def load(path: Path, tags: Tags | None = None, modules: Modules = None, newest: int = 0) -> Archive:
     """`modules` stands in for the user's own callables: one for all of them, or one for each field name."""
     with blaming(path):
         with safetensors.safe_open(path, "numpy") as file:

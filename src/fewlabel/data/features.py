@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
+type Matrix = np.ndarray | sparse.csr_array
 Kind = Literal["numbers", "sparse", "embedding", "pixels"]
 
 # Below this share of non-zeros, a sparse product beats a dense one.
@@ -42,11 +42,11 @@ class Block:
     texts: np.ndarray | None = None
     text_model: Any = None
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Block":
+    def __getitem__(self, rows: np.ndarray | slice) -> Block:
         missing, texts = (None if own is None else own[rows] for own in (self.missing, self.texts))
         return replace(self, values=self.values[rows], missing=missing, texts=texts)
 
-    def without_rare(self) -> "Block":
+    def without_rare(self) -> Block:
         if not self.rare:
             return self
         kept = ~np.isin(np.arange(self.values.shape[1]), self.rare)
@@ -104,10 +104,10 @@ class Features:
     def __len__(self) -> int:
         return self.blocks[0].values.shape[0]
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
+    def __getitem__(self, rows: np.ndarray | slice) -> Features:
         return Features(tuple(block[rows] for block in self.blocks))
 
-    def only(self, blocks: tuple[int, ...]) -> "Features":
+    def only(self, blocks: tuple[int, ...]) -> Features:
         return Features(tuple(self.blocks[i] for i in blocks))
 
     @cached_property

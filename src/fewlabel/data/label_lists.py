@@ -47,7 +47,7 @@ def _parsed(text: str) -> Any:
     for parse in json.loads, ast.literal_eval:
         try:
             return parse(text)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        except ValueError, TypeError, SyntaxError, RecursionError, MemoryError:
             continue
     bare = re.fullmatch(r"\{([^{}:]*,[^{}:]*)\}|\[([^\[\]]*[^\W\d][^\[\]]*,[^\[\]]*)\]", text)
     return bare and [item.strip(' "') for item in (bare[1] or bare[2]).split(",")]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from fewlabel.data.columns.column_names import named_safely, safe_name
 from fewlabel.data.features import Matrix
 from fewlabel.errors import InputError
 
-Rows: TypeAlias = pl.DataFrame | Matrix
+type Rows = pl.DataFrame | Matrix
 
 
 def count_rows(X: Any) -> int:

@@ -50,7 +50,7 @@ class Encoder:
         block = self.fitted.encode(dense(rows), self.fitted.names) if self.fitted else _pass_through(rows)
         return Features((block,))
 
-    def without_rare(self) -> "Encoder":
+    def without_rare(self) -> Encoder:
         """Blind to the words and categories that too few rows have, which a model must not hold."""
         if not isinstance(self.fitted, TableEncoder):
             return replace(self, fitted=self.fitted and self.fitted.without_rare())

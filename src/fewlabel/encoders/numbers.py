@@ -37,7 +37,7 @@ class NumberScaler:
     def columns(self) -> tuple[str, ...]:
         return tuple(self.names[i] for i in self.kept)
 
-    def without_rare(self) -> "NumberScaler":
+    def without_rare(self) -> NumberScaler:
         rare = np.isin(np.arange(len(self.kept)), self.rare)
         return replace(
             self, centre=np.where(rare, 0, self.centre), scale=np.where(rare, np.inf, self.scale), rare=()

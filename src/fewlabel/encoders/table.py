@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -30,7 +29,7 @@ from fewlabel.encoders.text import TextEncoder, fit_text
 from fewlabel.encoders.vectors import VectorEncoder, fit_vectors
 from fewlabel.errors import InputError
 
-Part: TypeAlias = CategoryEncoder | TextEncoder | ImageEncoder | VectorEncoder
+type Part = CategoryEncoder | TextEncoder | ImageEncoder | VectorEncoder
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class TableEncoder:
         blocks = self.encode_parsed(frame, *_numeric(frame, used, self.numbers.columns), device)
         return Features(tuple(blocks), tuple(oddities))
 
-    def without_rare(self) -> "TableEncoder":
+    def without_rare(self) -> TableEncoder:
         parts = (
             own.without_rare() if isinstance(own, CategoryEncoder | TextEncoder) else own
             for own in self.parts

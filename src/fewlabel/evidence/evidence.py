@@ -74,7 +74,7 @@ class Evidence:
         probabilities[self.labelled, self.codes] = 1
         return probabilities
 
-    def hiding(self, rows: np.ndarray) -> tuple["Evidence", np.ndarray]:
+    def hiding(self, rows: np.ndarray) -> tuple[Evidence, np.ndarray]:
         """Without the labels of `rows` or any validation label; and the classes that are left."""
         labels = self.labels.copy()
         labels[rows] = UNLABELLED

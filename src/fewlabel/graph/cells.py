@@ -33,7 +33,7 @@ class Cells:
     probes: np.ndarray
 
     @classmethod
-    def of(cls, points: np.ndarray, probe_count: int, device: str) -> "Cells":
+    def of(cls, points: np.ndarray, probe_count: int, device: str) -> Cells:
         rng, count = np.random.default_rng(0), max(1, round(len(points) ** (2 / 3) / 4))
         sample = points[np.sort(rng.permutation(len(points))[: 32 * count])]
         origin = middle(sample)

@@ -25,7 +25,7 @@ def k_means_groups(points: np.ndarray, count: int, least: int) -> np.ndarray:
     centres = k_means(points, count, "cpu")[0]
     groups = closest(points, centres, 1, "cpu")[:, 0]
     sizes = np.bincount(groups)
-    kept = np.flatnonzero(sizes >= min(least, sizes.max()))
+    kept = np.flatnonzero(sizes >= min(least, int(sizes.max())))
     if len(strays := np.flatnonzero(~np.isin(groups, kept))):
         groups[strays] = kept[closest(points[strays], centres[kept], 1, "cpu")[:, 0]]
     return np.searchsorted(kept, groups) if sizes.max() >= least else 0 * groups

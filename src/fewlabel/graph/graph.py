@@ -20,7 +20,7 @@ class Graph:
     adjacency: sparse.csr_array
 
     @classmethod
-    def from_edges(cls, pairs: np.ndarray, size: int, weights: np.ndarray | None = None) -> "Graph":
+    def from_edges(cls, pairs: np.ndarray, size: int, weights: np.ndarray | None = None) -> Graph:
         """Direction, repeats and self loops are ignored; of two weights for a pair, the larger stands."""
         heads, tails = pairs.astype(np.int64, copy=False).T
         weights = None if weights is None else weights.astype(np.float32)
@@ -105,26 +105,26 @@ class Graph:
         blocks = (self.edges[part].T for part in slices(self.edge_count, 2**18 // probabilities.shape[1]))
         return np.concatenate([np.einsum("ij,ij->i", *probabilities.take(ends, axis=0)) for ends in blocks])
 
-    def reweighted(self, weights: np.ndarray) -> "Graph":
+    def reweighted(self, weights: np.ndarray) -> Graph:
         """The same edges with new weights; those that get zero are dropped."""
         adjacency = self.adjacency.copy()
         adjacency.data = weights.astype(np.float32)[self.entry_edges]
         adjacency.eliminate_zeros()
         return Graph(adjacency)
 
-    def grown(self, size: int) -> "Graph":
+    def grown(self, size: int) -> Graph:
         """The same edges, with isolated nodes added up to `size`."""
         adjacency = self.adjacency.copy()
         adjacency.resize((size, size))
         return Graph(adjacency)
 
-    def among_first(self, size: int) -> "Graph":
+    def among_first(self, size: int) -> Graph:
         return self if size == self.size else Graph(self.adjacency[:size, :size])
 
-    def union(self, other: "Graph") -> "Graph":
+    def union(self, other: Graph) -> Graph:
         return Graph(self.adjacency.maximum(other.adjacency))
 
-    def levelled(self) -> "Graph":
+    def levelled(self) -> Graph:
         """Rescaled so that the average edge weighs 1."""
         return self if self.mean_weight == 1 else Graph(self.adjacency * (1 / self.mean_weight))
 

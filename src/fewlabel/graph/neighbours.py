@@ -97,7 +97,7 @@ class _Index:
     lists: sparse.csr_array | None = None
 
     @classmethod
-    def of(cls, points: Matrix, probes: int, device: str) -> "_Index":
+    def of(cls, points: Matrix, probes: int, device: str) -> _Index:
         if isinstance(points, np.ndarray):
             return cls(points, Cells.of(points, probes, device))
         axes = principal_axes(points[:: points.shape[0] // 50_000 + 1], 128)

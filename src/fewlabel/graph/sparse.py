@@ -23,7 +23,7 @@ class Pattern:
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array, device: torch.device | str) -> "Pattern":
+    def of(cls, matrix: sparse.csr_array, device: torch.device | str) -> Pattern:
         kind = index_type(max(matrix.nnz, *matrix.shape))
         offsets, columns = (
             as_tensor(a.astype(kind, copy=False), device) for a in (matrix.indptr, matrix.indices)
@@ -43,7 +43,7 @@ class Pattern:
             return torch.sparse.sampled_addmm(entries, left, right.T, beta=0).values()
 
     @cached_property
-    def transposed(self) -> tuple["Pattern", Tensor]:
+    def transposed(self) -> tuple[Pattern, Tensor]:
         """The transposed pattern, and for each of its entries the position of that entry here."""
         parts = (np.arange(len(self.columns)), self.columns.cpu().numpy(), self.offsets.cpu().numpy())
         flipped = sparse.csr_array(parts, shape=self.shape).T.tocsr()
@@ -58,7 +58,7 @@ class Sparse:
     values: Tensor
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array, device: torch.device | str = "cpu") -> "Sparse":
+    def of(cls, matrix: sparse.csr_array, device: torch.device | str = "cpu") -> Sparse:
         return cls(Pattern.of(matrix, device), as_tensor(matrix.data, device))
 
     @property
@@ -66,11 +66,11 @@ class Sparse:
         return self.pattern.shape
 
     @cached_property
-    def transposed(self) -> "Sparse":
+    def transposed(self) -> Sparse:
         pattern, order = self.pattern.transposed
         return Sparse(pattern, self.values.detach().index_select(0, order))
 
-    def with_values(self, values: Tensor) -> "Sparse":
+    def with_values(self, values: Tensor) -> Sparse:
         return Sparse(self.pattern, values)
 
     def dense(self) -> Tensor:

@@ -69,11 +69,11 @@ class Problem:
     def links(self, neighbours: int = 10) -> Graph:
         return self.dataset.links(neighbours)
 
-    def among(self, rows: np.ndarray) -> "Problem":
+    def among(self, rows: np.ndarray) -> Problem:
         return Problem(self.dataset.among(rows), self.evidence.among(rows))
 
     @property
-    def all_nodes(self) -> "Problem":
+    def all_nodes(self) -> Problem:
         """With an unlabelled row for each outside node."""
         dataset = self.dataset.all_nodes
         return self if dataset is self.dataset else Problem(dataset, self.evidence.grown(dataset.size))

@@ -58,7 +58,7 @@ class Model:
     def takes_links(self) -> bool:
         return self.unsupported_nodes is not None
 
-    def with_built_head(self) -> "Model":
+    def with_built_head(self) -> Model:
         return replace(self, head=built(self.head))
 
     def confidence_for(self, precision: float) -> float:

@@ -47,7 +47,7 @@ class Vote:
         return np.concatenate(votes, dtype=np.float32)
 
     @cached_property
-    def _search(self) -> "Search":
+    def _search(self) -> Search:
         from fewlabel.graph.neighbours import Search
 
         return Search(self.points, self.probes)

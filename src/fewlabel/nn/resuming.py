@@ -1,7 +1,7 @@
 """What training must keep so that, after a kill, it goes on exactly as it would have."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,10 +9,8 @@ from torch import Tensor, nn
 
 from fewlabel.runtime.checkpoints import Slot, one_step
 
-Result = TypeVar("Result")
 
-
-def kept_step(name: object, compute: Callable[[], Result]) -> Result:
+def kept_step[Result](name: object, compute: Callable[[], Result]) -> Result:
     """The result of `compute`, which may draw from PyTorch's random numbers and must change nothing else."""
     slot = Slot(name)
     if saved := slot.load():

@@ -155,7 +155,7 @@ def _baseline(problem: Problem, rows: np.ndarray) -> np.ndarray:
         warnings.filterwarnings(
             "ignore", "The number of unique classes"
         )  # Few labels a class are the rule here.
-        model = LogisticRegression(C=strength, max_iter=1000).fit(known, codes)
+        model = LogisticRegression(alpha=1 / strength, max_iter=1000).fit(known, codes)
     return model.predict_proba(asked)
 
 

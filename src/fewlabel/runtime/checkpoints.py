@@ -81,7 +81,7 @@ class Slot:
         if self.job is not None:
             self.path = self.job.folder / fingerprint(holds)
 
-    def part(self, number: int) -> "Slot":
+    def part(self, number: int) -> Slot:
         return Slot(None if self.job is None else (self.path.name, number))
 
     @property
@@ -97,7 +97,7 @@ class Slot:
     def load(self) -> Any:
         try:
             return None if self.job is None else archive.load(self.path).get("state")
-        except (OSError, InputError):  # Missing, barred or damaged, so the step runs again.
+        except OSError, InputError:  # Missing, barred or damaged, so the step runs again.
             return None
 
     def save(self, state: object) -> None:

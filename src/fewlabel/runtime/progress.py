@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from fewlabel.context_variables import setting
 
-Item = TypeVar("Item")
 Tracker = Callable[[Sequence[Any], str], Iterable[Any]]
 
 SECONDS_BEFORE_A_BAR, SECONDS_BETWEEN_LINES = 0.3, 30.0
@@ -19,7 +18,7 @@ SECONDS_BEFORE_A_BAR, SECONDS_BETWEEN_LINES = 0.3, 30.0
 _tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 
 
-def track(items: Sequence[Item], description: str) -> Iterable[Item]:
+def track[Item](items: Sequence[Item], description: str) -> Iterable[Item]:
     tracker = _tracker.get()
     return items if tracker is None else tracker(items, description)
 
@@ -58,7 +57,7 @@ def show_progress(activity: str = "Working") -> Iterator[None]:
         yield
 
 
-def _bar(bars: Any, items: Sequence[Item], description: str) -> Iterator[Item]:
+def _bar[Item](bars: Any, items: Sequence[Item], description: str) -> Iterator[Item]:
     start, task = time.monotonic(), None
     try:
         for done, item in enumerate(items):
@@ -72,7 +71,7 @@ def _bar(bars: Any, items: Sequence[Item], description: str) -> Iterator[Item]:
             bars.remove_task(task)
 
 
-def _lines(items: Sequence[Item], description: str) -> Iterator[Item]:
+def _lines[Item](items: Sequence[Item], description: str) -> Iterator[Item]:
     start = said = time.monotonic()
     for done, item in enumerate(items):
         if done and (now := time.monotonic()) - said >= SECONDS_BETWEEN_LINES:

@@ -19,7 +19,7 @@ from torch import Tensor
 
 from fewlabel.data.partitions import Partitions
 from fewlabel.errors import InputError
-from fewlabel.runtime.tasks import Result, Team
+from fewlabel.runtime.tasks import Team
 
 # Beyond this, each worker's share of a mini-batch is too small to pay for averaging the gradients.
 LARGEST_TEAM = 8
@@ -36,7 +36,7 @@ class RayWorkers:
     def count(self) -> int:
         return max(1, int(ray.cluster_resources().get("GPU" if self.gpus else "CPU", 1)))
 
-    def each(self, function: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
+    def each[Result](self, function: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
         task, shared = ray.remote(num_gpus=self.gpus, max_retries=RETRIES)(_attempt), ray.put(function)
         running: deque[Any] = deque()
         for item in items:
@@ -47,7 +47,7 @@ class RayWorkers:
         while running:
             yield _outcome(ray.get(running.popleft()))
 
-    def over(self, function: Callable[[pl.DataFrame], Result], table: Partitions) -> Iterator[Result]:
+    def over[Result](self, function: Callable[[pl.DataFrame], Result], table: Partitions) -> Iterator[Result]:
         # Ray's own Parquet reader does not say where a row lay, and labels are tied to rows by position.
         places = ray.data.range(len(table.pieces), override_num_blocks=len(table.pieces))
         places.context.execution_options.preserve_order = True
@@ -58,7 +58,7 @@ class RayWorkers:
             assert row["id"] == place
             yield _outcome(pickle.loads(row["result"]))
 
-    def together(self, function: Callable[[Team], Result]) -> Result:
+    def together[Result](self, function: Callable[[Team], Result]) -> Result:
         with tempfile.TemporaryDirectory() as scratch:
             trainer = TorchTrainer(
                 _train,

@@ -8,14 +8,12 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from fewlabel.context_variables import setting
 from fewlabel.data import archive
 from fewlabel.data.cache import cache_folder, cache_path
 from fewlabel.errors import InputError
 
-Result = TypeVar("Result")
 FOLDER, MOST_BYTES = "views", 1_000_000_000
 
 _reusing = ContextVar("reusing", default=False)
@@ -27,7 +25,7 @@ def reusing() -> Iterator[None]:
         yield
 
 
-def reused(name: Callable[[], object], compute: Callable[[], Result], tags: archive.Tags) -> Result:
+def reused[Result](name: Callable[[], object], compute: Callable[[], Result], tags: archive.Tags) -> Result:
     """The result of `compute`, which must depend on nothing but `name()`. The cache only saves time, so a
     run goes on without it."""
     if not _reusing.get():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 import polars as pl
 
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 THREAD_ROWS = 4096
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Team(Protocol):
@@ -29,24 +27,24 @@ class Team(Protocol):
     @property
     def size(self) -> int: ...
 
-    def average(self, gradients: Sequence["Tensor"]) -> list["Tensor"]: ...
+    def average(self, gradients: Sequence[Tensor]) -> list[Tensor]: ...
 
 
 class Workers(Protocol):
-    def each(self, function: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
+    def each[Result](self, function: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
         """The results in the order of `items`."""
 
-    def over(self, function: Callable[[pl.DataFrame], Result], table: Partitions) -> Iterator[Result]:
+    def over[Result](self, function: Callable[[pl.DataFrame], Result], table: Partitions) -> Iterator[Result]:
         """The results for the pieces of `table`, in order."""
 
-    def together(self, function: Callable[[Team], Result]) -> Result:
+    def together[Result](self, function: Callable[[Team], Result]) -> Result:
         """Runs on a team of workers at once, and gives the result of the first."""
 
 
 workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
-def run_each(
+def run_each[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], description: str, inputs: object = None
 ) -> Iterator[Result]:
     """`function` must depend on nothing but its item.
@@ -69,7 +67,7 @@ def run_each(
         yield result
 
 
-def run_over(
+def run_over[Result](
     function: Callable[[pl.DataFrame], Result], table: Partitions, description: str
 ) -> Iterator[Result]:
     """`function` of each piece's rows, in order."""
@@ -78,7 +76,7 @@ def run_over(
     return (result for _, result in zip(track(table.pieces, description), results, strict=True))
 
 
-def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_threads[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """For work in NumPy, SciPy or scikit-learn that releases the GIL and takes one core by itself."""
     if len(items) == 1:
         return [function(items[0])]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from fewlabel.graph.neighbours import knn_graph
 from fewlabel.model.links import padded
 from fewlabel.model.tags import TAGS
 from fewlabel.runtime.reuse import fingerprint, reused
-
-Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +30,12 @@ class Dataset:
     seed: int = 0
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def once(self, name: Hashable, compute: Callable[[], Kept]) -> Kept:
+    def once[Kept](self, name: Hashable, compute: Callable[[], Kept]) -> Kept:
         if name not in self._kept:
             self._kept[name] = compute()
         return self._kept[name]
 
-    def stored(self, name: object, compute: Callable[[], Kept]) -> Kept:
+    def stored[Kept](self, name: object, compute: Callable[[], Kept]) -> Kept:
         """For costly work with a small result, which a later command finds in the cache."""
         return reused(lambda: (self._fingerprint, name), compute, TAGS)
 
@@ -51,7 +49,7 @@ class Dataset:
             name, lambda: self.stored(name, lambda: knn_graph(as_points(features), neighbours, self.device))
         )
 
-    def among(self, rows: np.ndarray) -> "Dataset":
+    def among(self, rows: np.ndarray) -> Dataset:
         """Only these rows, and no links. The latest such sample is kept."""
         assert self.features is not None
         last_rows, sample = self._kept.get("sample", (None, None))
@@ -71,16 +69,16 @@ class Dataset:
         return np.flatnonzero(blank if self.graph is None else blank & (self.graph.degrees[: self.size] == 0))
 
     @property
-    def all_nodes(self) -> "Dataset":
+    def all_nodes(self) -> Dataset:
         """With a row for each outside node too."""
         return self._with_outside_nodes if self.outside_nodes else self
 
     @cached_property
-    def links_alone(self) -> "Dataset":
+    def links_alone(self) -> Dataset:
         return replace(self, features=None)
 
     @cached_property
-    def _with_outside_nodes(self) -> "Dataset":
+    def _with_outside_nodes(self) -> Dataset:
         assert self.graph is not None
         features = None if self.features is None else padded(self.features, self.graph, 0)
         return replace(self, features=features, size=self.graph.size)

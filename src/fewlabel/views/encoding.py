@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def encoded_dataset(
     X: Any, size: int, graph: Any, outside_nodes: int, options: EncoderOptions
-) -> tuple[Encoder | None, "Dataset"]:
+) -> tuple[Encoder | None, Dataset]:
     """The encoder is None if no column is of use. A fault in X shows before PyTorch is imported."""
     if X is not None and count_rows(X) != size:
         raise InputError(

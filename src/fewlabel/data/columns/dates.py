@@ -128,7 +128,7 @@ def _parse(reader: parser.parser, text: str, day_first: bool) -> datetime | None
             text, datetime(2000, 1, 1), tzinfos=_offset, dayfirst=day_first and not text[:4].isdigit()
         )
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

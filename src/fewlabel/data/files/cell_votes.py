@@ -25,7 +25,7 @@ class Votes:
     recurring: int = 0
 
     @classmethod
-    def of(cls, columns: Sequence["Column"], row: int) -> "Votes":
+    def of(cls, columns: Sequence[Column], row: int) -> Votes:
         return cls(**Counter(filter(None, (column.vote(row) for column in columns))))
 
     @property

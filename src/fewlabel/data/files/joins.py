@@ -39,7 +39,7 @@ class _Shared:
     is_text: bool
 
     @classmethod
-    def of(cls, theirs: pl.Series, ours: pl.Series, by_id: np.ndarray) -> "_Shared":
+    def of(cls, theirs: pl.Series, ours: pl.Series, by_id: np.ndarray) -> _Shared:
         theirs, ours = comparable(theirs, ours)
         named, filled = ours.gather(by_id), theirs.filter(theirs != "")
         cut_short = (theirs.str.len_chars() >= LEAST_PREFIX) & pl.select(

@@ -84,7 +84,7 @@ def open_stored(path: Path, needed: Sequence[str]) -> Table:
 def reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:  # Each format's library has errors of its own.
         reason = str(error).strip().partition("\n")[0]

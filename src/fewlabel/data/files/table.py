@@ -59,11 +59,11 @@ class Table:
         lines = self.lines[rows]
         return {name: [own[line - 1] for line in lines.tolist()] for name, own in self.originals.items()}
 
-    def keep(self, rows: slice | np.ndarray, note: str = "") -> "Table":
+    def keep(self, rows: slice | np.ndarray, note: str = "") -> Table:
         cells = self.cells[rows] if isinstance(rows, slice) else self.cells.filter(rows)
         return replace(self, cells=cells, lines=self.lines[rows]).noting(note)
 
-    def noting(self, note: str) -> "Table":
+    def noting(self, note: str) -> Table:
         return replace(self, notes=(*self.notes, f"{self.path.name}: {note}")) if note else self
 
 

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fewlabel.errors import InputError
-
-T = TypeVar("T")
 
 
 def model_folder(
@@ -42,7 +40,7 @@ def _cache_knows(model: str, name: str, cache: str | None, revision: str | None)
     return try_to_load_from_cache(model, name, cache, revision) is not None
 
 
-def cache_first(load: Callable[[bool], T]) -> T:
+def cache_first[T](load: Callable[[bool], T]) -> T:
     """Load through Transformers, quietly. `load` takes `local_files_only`."""
     from huggingface_hub import constants
     from transformers.utils import logging

@@ -68,7 +68,7 @@ def _stored(keys: set[bytes]) -> dict[bytes, bytes]:
         path.stat()  # SQLite would create a missing file, and let others read it.
         with closing(sqlite3.connect(path, timeout=60)) as database:
             return {key: hit[0] for key in keys if (hit := database.execute(query, [key]).fetchone())}
-    except (OSError, sqlite3.Error):
+    except OSError, sqlite3.Error:
         return {}
 
 

@@ -32,7 +32,7 @@ class ClassMeans:
     spread: Tensor
 
     @classmethod
-    def of(cls, points: np.ndarray) -> "ClassMeans":
+    def of(cls, points: np.ndarray) -> ClassMeans:
         centred = torch.tensor(points - points.mean(axis=0))
         spread, axes = torch.linalg.eigh((centred.T @ centred).double())
         return cls(centred @ axes.float(), spread.clamp_min(0).float())

@@ -27,7 +27,7 @@ class Masks:
     size: int
 
     @classmethod
-    def of(cls, problem: Problem, folds: int, rng: np.random.Generator) -> "Masks":
+    def of(cls, problem: Problem, folds: int, rng: np.random.Generator) -> Masks:
         evidence = problem.evidence
         rows, codes = evidence.labelled, evidence.codes
         hidden_in = hidden_folds(codes, folds, rng)
@@ -63,7 +63,7 @@ class Masks:
         labels[self.rows] = self.shown.permute(2, 0, 1)
         return labels
 
-    def only(self, mask: int) -> "Masks":
+    def only(self, mask: int) -> Masks:
         """For a learner that takes one mask at a time."""
         return replace(self, shown=self.shown[mask : mask + 1])
 

@@ -39,7 +39,7 @@ class LearnedMetric:
     device: str
     seed: int
 
-    def if_it_helps(self, masks: Masks) -> "LearnedMetric | None":
+    def if_it_helps(self, masks: Masks) -> LearnedMetric | None:
         """By DeepLP's own check on held-out labels. Most tables fail it, and are spared the graphs."""
         helps = masks.classes <= MOST_CLASSES and best_stage(
             self._trainer(masks.labels(0), masks.classes, True)

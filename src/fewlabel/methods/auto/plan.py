@@ -26,12 +26,12 @@ class Plan:
     forest: int = 20
 
     @property
-    def brief(self) -> "Plan":
+    def brief(self) -> Plan:
         """For the sample of a large input: so many rows settle in two rounds of co-training."""
         return replace(self, rounds=min(self.rounds, 2), brief_metric=True)
 
     @property
-    def lighter(self) -> "Plan":
+    def lighter(self) -> Plan:
         """For fits that are repeated often. It labels nearly as well, and calibrates worse."""
         folds, rounds = min(self.folds, 3), min(self.rounds, 1)
         return replace(self.brief, folds=folds, rounds=rounds, tolerance=2e-2, strict_folds=False, forest=5)

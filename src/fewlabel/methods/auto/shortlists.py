@@ -42,7 +42,7 @@ class Shortlists:
     count: int
 
     @classmethod
-    def of(cls, proposals: list[sparse.csr_array]) -> "Shortlists":
+    def of(cls, proposals: list[sparse.csr_array]) -> Shortlists:
         width = LISTED * len(proposals)
         listed: sparse.csr_array = sum(proposals)
         classes, count = padded_rows(listed, listed.indices, width, -1), listed.shape[1]

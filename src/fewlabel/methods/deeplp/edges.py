@@ -27,7 +27,7 @@ class Edges:
     scales: np.ndarray
     facts: np.ndarray
 
-    def among(self, rows: np.ndarray) -> "Edges":
+    def among(self, rows: np.ndarray) -> Edges:
         """The edges between these rows, which are in order, with their facts from the whole graph."""
         inside = np.zeros(self.graph.size, bool)
         inside[rows] = True
