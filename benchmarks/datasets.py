@@ -28,6 +28,15 @@ class Dataset:
     edges: np.ndarray | None = None
     split: dict[str, np.ndarray] = field(default_factory=dict)
 
+    def among(self, rows: np.ndarray) -> Dataset:
+        """Only these rows, and the links between them."""
+        places, edges = np.full(len(self.y), -1), None
+        places[rows] = np.arange(len(rows))
+        if self.edges is not None:
+            edges = places[self.edges][(places[self.edges] >= 0).all(axis=1)]
+        x = None if self.x is None else getattr(self.x, "iloc", self.x)[rows]
+        return Dataset(x, self.y[rows], edges)
+
     def showing(self, rows: np.ndarray) -> np.ndarray:
         """Labels with every other row hidden."""
         shown = np.full(len(self.y), -1)

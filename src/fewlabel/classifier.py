@@ -1,6 +1,7 @@
 """The front door in Python: a `Labeller` that is a scikit-learn estimator."""
 
 import traceback
+import warnings
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any, Self
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
+from fewlabel.data.columns.leaks import Given
 from fewlabel.encoders.encoder import Encoder
 from fewlabel.errors import InputError
 from fewlabel.evidence.labels import Labels
@@ -26,10 +28,15 @@ _SPLITTERS = ("sklearn.model_selection.", "sklearn.calibration", "sklearn.ensemb
 class Classifier(Labeller, ClassifierMixin, BaseEstimator):
     """Labels every row from a few labels. docs/python.md describes the options and the fitted attributes."""
 
-    def encoded(self, X: Any, size: int, graph: Any, outside_nodes: int) -> tuple[Encoder | None, Dataset]:
+    def encoded(
+        self, X: Any, size: int, graph: Any, outside_nodes: int, given: Given | None = None
+    ) -> tuple[Encoder | None, Dataset]:
         if graph is not None:
             _refuse_split_graph()
-        return super().encoded(X, size, graph, outside_nodes)
+        encoder, dataset = super().encoded(X, size, graph, outside_nodes, given)
+        for leak in encoder.leaks_in_words if encoder else ():
+            warnings.warn(leak, stacklevel=3)
+        return encoder, dataset
 
     def predict(self, X: Any, graph: Any = None) -> np.ndarray:
         return self.label(X, graph).labels

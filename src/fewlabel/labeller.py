@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from fewlabel.data.columns.leaks import Given
 from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from fewlabel.data.features import Matrix
 from fewlabel.data.points import network_input
@@ -18,8 +19,9 @@ from fewlabel.errors import InputError
 from fewlabel.evidence.evidence import Evidence
 from fewlabel.evidence.labels import Labels, encode_labels
 from fewlabel.method_names import METHOD_CLASSES
+from fewlabel.model.decision import Labelled
 from fewlabel.model.file import open_model, save_model
-from fewlabel.model.model import Labelled, Model
+from fewlabel.model.model import Model
 from fewlabel.review.notebook_summary import summary_lines
 from fewlabel.runtime.checkpoints import job
 from fewlabel.runtime.devices import choose_device
@@ -33,12 +35,22 @@ if TYPE_CHECKING:
     from fewlabel.review.suggestions import Batch
     from fewlabel.views.dataset import Dataset
 
-_OPTIONS = ("method", "effort", "class_shares", "text_model", "image_model", "column_types")
+_OPTIONS = (
+    "method",
+    "effort",
+    "class_shares",
+    "other",
+    "closed",
+    "text_model",
+    "image_model",
+    "column_types",
+)
 _SAVED = (*_OPTIONS, "method_", "history_", "explanation_", "_network")
 _OF_FITTED_ROWS = (
     "transduction_",
     "label_distributions_",
     "label_source_",
+    "confidence_",
     "suspects_",
     "suggested_",
     "edge_scores_",
@@ -59,6 +71,8 @@ class Labeller:
         *,
         effort: str = "normal",
         class_shares: Mapping[Any, float] | None = None,
+        other: Any = None,
+        closed: bool = False,
         text_model: str | None = DEFAULT_TEXT_MODEL,
         image_model: str | None = DEFAULT_IMAGE_MODEL,
         column_types: Mapping[str, str] | None = None,
@@ -68,6 +82,8 @@ class Labeller:
         self.method = method
         self.effort = effort
         self.class_shares = class_shares
+        self.other = other
+        self.closed = closed
         self.text_model = text_model
         self.image_model = image_model
         self.column_types = column_types
@@ -90,17 +106,30 @@ class Labeller:
         """
         labels = encode_labels(y)
         labels.require_two_classes()
-        evidence = Evidence.of(labels, validation, self.class_shares, suggested)
-        return self.fit_encoded(*self.encoded(X, len(labels.codes), graph, outside_nodes), labels, evidence)
+        labels.refuse_measurements()
+        evidence = self.evidence(labels, validation, suggested)
+        given = Given(evidence.labelled, labels.classes[evidence.codes])
+        return self.fit_encoded(
+            *self.encoded(X, len(labels.codes), graph, outside_nodes, given), labels, evidence
+        )
 
-    def encoded(self, X: Any, size: int, graph: Any, outside_nodes: int) -> tuple[Encoder | None, "Dataset"]:
-        """The half of a fit that needs no labels."""
+    def evidence(self, labels: Labels, validation: Any = None, suggested: Any = ()) -> Evidence:
+        return Evidence.of(labels, validation, self.class_shares, suggested, self.closed, self.other)
+
+    def encoded(
+        self, X: Any, size: int, graph: Any, outside_nodes: int, given: Given | None = None
+    ) -> tuple[Encoder | None, "Dataset"]:
+        """The half of a fit that needs no labels. Columns that leak the `given` ones are left out."""
         # A method's name is checked without PyTorch, and anything else before any long work.
         named = isinstance(self.method, str) and self.method in METHOD_CLASSES
         is_auto = self.method == "auto" if named else self._is_auto_object()
         if self.class_shares is not None and not is_auto:
             raise InputError("Only the auto method uses class shares. Choose it, or leave the shares out.")
-        options = EncoderOptions(self.text_model, self.image_model, self.column_types, self.device)
+        if self.other is not None and not is_auto:
+            raise InputError(
+                "Only the auto method finds rows for a class of others. Choose it, or leave that out."
+            )
+        options = EncoderOptions(self.text_model, self.image_model, self.column_types, self.device, given)
         return encoded_dataset(X, size, graph, outside_nodes, options)
 
     def fit_encoded(
@@ -109,23 +138,22 @@ class Labeller:
         from fewlabel.methods.base import Problem
         from fewlabel.methods.outside import fit_rows
         from fewlabel.review.insights import Insights
-        from fewlabel.review.support import completed, model_of
+        from fewlabel.review.support import concluded
         from fewlabel.review.suspects import suspect_labels
 
         problem, method, seed = Problem(dataset, evidence), self._method(), self._seed()
         with job(problem, method, seed):
             fit = fit_rows(method, problem, seed)
-        self.label_distributions_, supported, guess = completed(problem, fit.probabilities)
-        self.transduction_ = labels.classes[self.label_distributions_.argmax(axis=1)]
-        self.label_source_ = np.select([labels.codes >= 0, supported], ["given", "predicted"], "unsupported")
-        self.model_ = model_of(
-            problem, fit, encoder, labels.classes, self.label_distributions_, supported, guess
-        )
+        if evidence.other == problem.classes:
+            labels = labels.with_class(self.other)
+        self.model_, labelled = concluded(problem, fit, encoder, labels.classes)
+        self.transduction_, self.label_distributions_ = labelled.labels, labelled.probabilities
+        self.label_source_, self.confidence_ = labelled.source, labelled.confidence
         self.encoder_, self.method_, self.graph_ = encoder, method, dataset.graph
         self.suspects_, self.suggested_ = suspect_labels(problem, fit.held_out), evidence.suggested
         self.history_, self.edge_scores_, self._network = fit.history, fit.edges, fit.network
         self.column_weights_, self.explanation_ = fit.column_weights, fit.explanation
-        self._insights = Insights(problem, labels, method, self.label_distributions_, fit, seed)
+        self._insights = Insights(problem, labels, method, labelled, fit, seed)
         return self
 
     @property
@@ -161,6 +189,12 @@ class Labeller:
     def confidence_for(self, precision: float) -> float:
         """The least confidence at which to accept predictions, for that share of them to be right."""
         return self._require_fit().confidence_for(precision)
+
+    def class_confidences_for(self, precision: float) -> dict[Any, float]:
+        """As `confidence_for`, but for that share of each class's rows to be right."""
+        return dict(
+            zip(self.classes_.tolist(), self.model_.class_confidences(precision).tolist(), strict=True)
+        )
 
     def label(self, X: Any, graph: Any = None, rows: int | None = None, outside_nodes: int = 0) -> Labelled:
         """Label new rows without refitting.
@@ -236,7 +270,7 @@ class Labeller:
             return vars(self)["_saved_summary"]
         return summary_lines(
             self.transduction_,
-            self.label_distributions_,
+            self.confidence_,
             self.label_source_,
             self.explanation_,
             len(self.suspects_),

@@ -48,8 +48,10 @@ class Session:
         codes = np.full(size, -1)
         codes[list(given)] = coded.codes[:-1]
         every, shares = Labels(coded.classes, codes, coded.merged), self._options.get("class_shares")
-        # Known shares can be used only once the classes that they name are those with a label.
-        shares = shares if shares and set(shares) == set(every.classes.tolist()) else None
+        # Known shares wait until their classes have labels, and must leave room for any other that has.
+        named, known = set(shares or ()), set(every.classes.tolist())
+        usable = shares and (named < known if sum(shares.values()) < 0.999 else named == known)
+        shares = shares if usable else None
         self._beliefs.set(Evidence.of(every, None, shares, list(self._hard & given.keys())))
         self._given = {row: label for row, label in given.items() if codes[row] >= 0}
         self._labels, self._model = every, None
@@ -94,8 +96,6 @@ class Session:
         if self._model is None:
             self._labels.require_two_classes()
             model = Classifier(**self._options)
-            evidence = Evidence.of(
-                self._labels, None, model.class_shares, list(self._hard & self._given.keys())
-            )
+            evidence = model.evidence(self._labels, None, list(self._hard & self._given.keys()))
             self._model = model.fit_encoded(self._encoder, self._dataset, self._labels, evidence)
         return self._model

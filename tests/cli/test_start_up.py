@@ -34,7 +34,7 @@ WRONG = [
     "label t.csv --target kind --device abacus",
     "label t.csv --target kind --edges edges.csv --column nothing=text",
     "label t.csv --target kind --column town=number",
-    "label t.csv --target kind --class-share cat=0.5",
+    "label t.csv --target kind --class-share cat=1.5",
     "label t.csv --target kind --class-share cat=1 --class-share dog=1 --method gam",
     "label t.csv --target kind -o nowhere/out.csv",
     "suggest t.csv --column nothing=text",

@@ -119,7 +119,7 @@ def test_known_class_shares_are_met():
     y = np.array(["a", "b", None])[first_of_each(truth, [4, 4])]
     model = fitted(x, y, class_shares={"a": 9, "b": 1})
     assert model.label_distributions_.mean(axis=0) == pytest.approx([0.9, 0.1], abs=0.02)
-    with pytest.raises(InputError, match="share for every class"):
+    with pytest.raises(InputError, match="leave nothing for b"):
         fitted(x, y, class_shares={"a": 1})
 
 
@@ -217,5 +217,5 @@ def test_copies_of_a_row_make_no_hubs_and_swamp_no_sample(planted, monkeypatch):
 def test_the_folds_of_an_evaluation_build_no_predictor(planted, monkeypatch):
     data = planted()
     model = Classifier(effort="fast", random_state=0).fit(data.x, data.y)
-    monkeypatch.delattr("fewlabel.methods.auto.method.distilled")
+    monkeypatch.delattr("fewlabel.methods.auto.heads.distilled")
     assert len(model.insights.evaluate().rows) == 15

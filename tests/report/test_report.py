@@ -15,7 +15,7 @@ from fewlabel.report.page import render
 from fewlabel.report.rows import RowText
 from fewlabel.report.verdict import accuracy_in_words, gain_in_words
 from fewlabel.review.evaluation import Evaluation
-from fewlabel.review.intervals import score
+from fewlabel.review.intervals import Sample
 from fewlabel.review.suggestions import Batch
 
 
@@ -28,7 +28,7 @@ def evaluation(count, right, baseline_right, classes=2):
     truth = rows % classes
     own, other = ((truth + (rows >= hits)) % classes for hits in (right, baseline_right))
     scores = {
-        name: score(truth, predicted, classes, np.ones(count), rows, 1)
+        name: Sample(truth, np.ones(count), rows).score(predicted, classes)
         for name, predicted in {"auto": own, "logistic regression": other}.items()
     }
     return Evaluation(scores, rows, truth, np.eye(classes)[own], ())
@@ -70,7 +70,7 @@ def test_learned_weights_are_not_called_agreement(planted, tmp_path):
 )
 def test_the_verdict_claims_only_what_the_labels_show(counts, words):
     found = evaluation(*counts)
-    verdict = " ".join(accuracy_in_words(found) + gain_in_words(found))
+    verdict = " ".join(accuracy_in_words(found, ["a", "b"]) + gain_in_words(found))
     assert words in verdict
     assert ("About 90%" in verdict) == (counts[0] == 100)
 

@@ -8,11 +8,11 @@ from sklearn.metrics import f1_score
 
 from fewlabel import Classifier, InputError
 from fewlabel.model.calibration import Calibration
-from fewlabel.review.intervals import score, wilson
+from fewlabel.review.intervals import Sample, wilson
 
 
-def fitted(x, y, method="auto", **arguments):
-    return Classifier(method, effort="fast", random_state=0).fit(x, y, **arguments)
+def fitted(x, y, method="auto", closed=False, **arguments):
+    return Classifier(method, effort="fast", closed=closed, random_state=0).fit(x, y, **arguments)
 
 
 @given(st.integers(0, 50), st.integers(1, 50))
@@ -25,7 +25,7 @@ def test_the_interval_is_wilsons(right, wrong):
 @given(st.integers(0, 999))
 def test_scores_equal_scikit_learns(seed):
     truth, predicted = np.arange(30) % 3, np.random.default_rng(seed).integers(3, size=30)
-    scores = score(truth, predicted, 3, np.ones(30), np.arange(30), 1)
+    scores = Sample(truth, np.ones(30), np.arange(30)).score(predicted, 3)
     assert scores.accuracy.value == pytest.approx(np.mean(truth == predicted))
     assert scores.macro_f1.value == pytest.approx(f1_score(truth, predicted, average="macro"))
     assert scores.recall[0].value == pytest.approx(np.mean(predicted[::3] == 0))
@@ -69,10 +69,15 @@ def test_it_says_what_it_cannot_score(planted):
     assert evaluation.scores["auto"].recall[2] is None and evaluation.notes[0].endswith("classes: 2.")
 
 
-def test_answers_from_an_unlabelled_class_count_as_errors(planted):
+def test_only_a_blank_is_right_for_an_answer_from_an_unlabelled_class(planted):
     data = planted(gap=5)
-    evaluation = fitted(data.x, np.where(data.y == 2, -1, data.y)).insights.evaluate(truth=data.truth)
-    assert evaluation.scores["auto"].accuracy.value == pytest.approx(150 / 230, abs=0.01)
+    y = np.where(data.y == 2, -1, data.y)
+    forced = fitted(data.x, y, closed=True).insights.evaluate(truth=data.truth)
+    assert forced.scores["auto"].accuracy.value == pytest.approx(150 / 230, abs=0.01)
+    model = fitted(data.x, y)
+    right = np.where(model.label_source_ == "unfamiliar", 2, model.transduction_) == data.truth
+    accuracy = model.insights.evaluate(truth=data.truth).scores["auto"].accuracy.value
+    assert accuracy == pytest.approx(right[y < 0].mean()) and accuracy > 0.8
 
 
 def test_suggestions_find_the_classes_that_have_no_label():

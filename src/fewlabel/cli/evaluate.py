@@ -75,7 +75,9 @@ def evaluate(
         from fewlabel.cli.scores import describe_scores, scores_as_json
 
         evaluation = model.insights.evaluate(against, folds, groups, answers)
-    evaluation = replace(evaluation, notes=notes + evaluation.notes)
+    evaluation = replace(
+        evaluation, notes=notes + (model.encoder_.leaks_in_words if model.encoder_ else ()) + evaluation.notes
+    )
     if as_json:
         click.echo(scores_as_json(evaluation, model.classes_.tolist()))
     else:

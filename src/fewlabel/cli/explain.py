@@ -68,10 +68,14 @@ def _reasons(model: Labeller, row: int, text: RowText) -> list[str]:
         if row in model.suspects_:
             favoured = model.insights.suspect_labels().filter(row=row)["favoured"][0]
             lines.append(f"That looks wrong: the evidence favours {favoured}.")
+    elif source == "unfamiliar":
+        lines.append(
+            f"It is unfamiliar, so it has no label. The nearest class is {model.transduction_[row]}."
+        )
     else:
         best, second = (-beliefs).argsort(kind="stable")[:2]
         lines.append(
-            f"Predicted {model.classes_[best]} with a confidence of {beliefs[best]:.0%}; "
+            f"Predicted {model.classes_[best]} with a confidence of {model.confidence_[row]:.0%}; "
             f"next comes {model.classes_[second]} with {beliefs[second]:.0%}."
         )
     reasons = model.insights.why(row)

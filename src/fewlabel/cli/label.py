@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fewlabel.cli.options import PATH, doubt_options, input_options, model_options, output_option
+from fewlabel.cli.options import (
+    PATH,
+    details_option,
+    doubt_options,
+    input_options,
+    model_options,
+    output_option,
+)
 from fewlabel.cli.settings import Doubt, Settings
 from fewlabel.cli.terminal import say
 from fewlabel.cli.working import working
@@ -21,6 +28,7 @@ if TYPE_CHECKING:
 @click.command(no_args_is_help=True)
 @input_options
 @output_option
+@details_option
 @click.option("--save", type=PATH, help="Also save the model, for `fewlabel predict`.")
 @click.option("--report", type=PATH, help="Also evaluate, and write the findings as one .html file.")
 @doubt_options
@@ -32,6 +40,7 @@ def label(
     output: Path | None,
     save: Path | None,
     report: Path | None,
+    details: bool,
 ) -> None:
     """Label every row of TABLE from the few that have a label.
 
@@ -41,7 +50,7 @@ def label(
         raise InputError("Only the auto method can aim at a --precision. Use --min-confidence with others.")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write {report.name}: a report's name must end in .html.")
-    label_file(sources, settings, doubt, output, save, report)
+    label_file(sources, settings, doubt, output, save, report, details)
 
 
 def label_file(
@@ -51,27 +60,31 @@ def label_file(
     output: Path | None = None,
     save: Path | None = None,
     report: Path | None = None,
+    details: bool = False,
 ) -> Labeller:
     with working("Labelling", sources.ray), as_private_as(sources.paths):
+        from fewlabel.cli.details import detail_columns, detail_count
         from fewlabel.cli.fitting import fit, load_labelled, row_cells, row_names
         from fewlabel.data.files.sheets import OUTPUT_COLUMNS
         from fewlabel.data.files.write import check_fits, choose_output
 
         path = choose_output(output, sources, "labelled", also_written=[p for p in (save, report) if p])
         inputs = load_labelled(sources, settings)
-        check_fits(inputs.table, path, len(OUTPUT_COLUMNS))
+        classes = len(set(inputs.y) - {None}) + bool(settings.other)
+        check_fits(inputs.table, path, len(OUTPUT_COLUMNS) + details * detail_count(classes))
 
+        from fewlabel.cli import summary
         from fewlabel.cli.results import with_doubt, write_labelled
-        from fewlabel.cli.summary import describe_inputs, describe_labels, describe_suspects
 
         model = fit(inputs, settings)
-        probabilities, least = model.label_distributions_, doubt.least_confidence(model.model_)
-        source = with_doubt(model.label_source_, probabilities, least)
-        lines = describe_inputs(model, inputs)
-        lines += describe_labels(model.transduction_, probabilities, source, least)
+        least = doubt.least_confidence(model.model_)
+        labelled = with_doubt(model.insights.labelled, least)
+        lines = summary.describe_inputs(model, inputs) + summary.describe_labels(labelled, least)
+        lines += summary.describe_unfamiliar(model, inputs)
         lines += [model.explanation_] if model.explanation_ else []
-        lines += describe_suspects(model, inputs)
-        say(lines + write_labelled(inputs.table, model.classes_, probabilities, source, path, not output))
+        lines += summary.describe_suspects(model, inputs)
+        more = detail_columns(model.classes_, labelled, model.insights.suspect_labels()) if details else []
+        say(lines + write_labelled(inputs.table, model.classes_, labelled, more, path, not output))
         with as_private_as(_images(model, inputs) if save or report else []):
             if save:
                 model.save(save, inputs.for_model())

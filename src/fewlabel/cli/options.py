@@ -110,6 +110,11 @@ output_option = click.option(
     type=PATH,
     help="A .csv, .tsv, .xlsx, .parquet or .jsonl file.  [default: TABLE.labelled]",
 )
+details_option = click.option(
+    "--details",
+    is_flag=True,
+    help="Add the runner-up, each class's probability, and what suspect labels look like.",
+)
 doubt_options = _grouped(
     "doubt",
     Doubt,
@@ -124,7 +129,7 @@ doubt_options = _grouped(
         "--precision",
         type=click.FloatRange(0, 1, min_open=True, max_open=True),
         metavar="SHARE",
-        help="Leave enough rows blank for this share of the rest to be right, such as 0.95.",
+        help="Leave enough rows blank for this share of each class to be right, such as 0.95.",
     ),
 )
 date_order_option = click.option(
@@ -148,8 +153,12 @@ model_options = _grouped(
         "--class-share",
         type=_Pair("NAME=SHARE", click.FloatRange(min=0, min_open=True)),
         multiple=True,
-        help="A class's share of all rows, if you know it. Repeat it for every class.",
+        help="A class's share of all rows, if you know it. Repeat it.",
     ),
+    click.option(
+        "--other", metavar="NAME", help="The class of rows that fit none of the rest. It needs no labels."
+    ),
+    click.option("--closed", is_flag=True, help="Every row is of a labelled class, so none is unfamiliar."),
     click.option(
         "--column",
         type=_Pair("NAME=TYPE", click.Choice(COLUMN_TYPES)),

@@ -8,6 +8,7 @@ import click
 from fewlabel.cli.options import (
     PATH,
     date_order_option,
+    details_option,
     device_option,
     doubt_options,
     new_rows_options,
@@ -25,6 +26,7 @@ from fewlabel.data.files.sources import SourceFiles
 @new_rows_options
 @date_order_option
 @output_option
+@details_option
 @doubt_options
 @device_option
 def predict(
@@ -33,6 +35,7 @@ def predict(
     column: tuple[tuple[str, str], ...],
     doubt: Doubt,
     output: Path | None,
+    details: bool,
     device: str,
 ) -> None:
     """Label the new rows in TABLE with a MODEL that `fewlabel label --save` wrote.
@@ -40,6 +43,7 @@ def predict(
     Links in --edges may join new rows to each other and to the rows that the model was fitted on.
     """
     with working("Predicting", sources.ray), as_private_as([model_file, *sources.paths]):
+        from fewlabel.cli.details import detail_columns, detail_count
         from fewlabel.cli.results import with_doubt, write_labelled
         from fewlabel.cli.summary import describe_labels, describe_new_rows
         from fewlabel.data.files.new_rows import load_new_rows
@@ -55,7 +59,7 @@ def predict(
         readings = () if model.encoder is None else model.encoder.readings
         usable = sources if model.takes_links else replace(sources, edges=None)
         inputs = load_new_rows(usable, readings, dict(column), entry("extra"), model.nodes)
-        check_fits(inputs.table, path, len(OUTPUT_COLUMNS))
+        check_fits(inputs.table, path, len(OUTPUT_COLUMNS) + details * detail_count(len(model.classes)))
         X = None if model.encoder is None else inputs.X
         new = model.label(X, inputs.graph, len(inputs.table), inputs.outside_nodes, device)
         lines = describe_new_rows(inputs, new.notes)
@@ -65,7 +69,8 @@ def predict(
             )
         elif sources.edges and not model.takes_links:
             lines.append(f"  {LINKS_UNUSED}")
-        source = with_doubt(new.source, new.probabilities, least)
-        lines += describe_labels(new.labels, new.probabilities, source, least)
-        lines += write_labelled(inputs.table, model.classes, new.probabilities, source, path, not output)
+        new, more = with_doubt(new, least), detail_columns(model.classes, new, None) if details else []
+        lines += describe_labels(new, least) + write_labelled(
+            inputs.table, model.classes, new, more, path, not output
+        )
     say(lines)

@@ -1,5 +1,6 @@
 """The labelled copy of a table."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,30 +10,40 @@ from fewlabel.data.files.edits import EditGuard
 from fewlabel.data.files.sheets import OUTPUT_COLUMNS
 from fewlabel.data.files.table import Table
 from fewlabel.data.files.write import write_with_columns
+from fewlabel.model.decision import Labelled
+
+MOST_NAMED = 7
 
 
-def with_doubt(source: np.ndarray, probabilities: np.ndarray, least: float) -> np.ndarray:
-    return np.where((source == "predicted") & (probabilities.max(axis=1) < least), "doubtful", source)
+def with_doubt(labelled: Labelled, least: np.ndarray) -> Labelled:
+    """`least` is the confidence that each class needs."""
+    low = labelled.confidence < least[labelled.probabilities.argmax(axis=1)]
+    return replace(
+        labelled, source=np.where((labelled.source == "predicted") & low, "doubtful", labelled.source)
+    )
 
 
 def write_labelled(
     table: Table,
     classes: np.ndarray,
-    probabilities: np.ndarray,
-    source: np.ndarray,
+    labelled: Labelled,
+    details: list[pl.Series],
     path: Path,
     keep_edits: bool,
 ) -> list[str]:
-    """Returns lines for the summary. A doubtful row gets no label; an unsupported one, no confidence."""
-    unsupported = np.flatnonzero(source == "unsupported")
-    blank = np.flatnonzero(np.isin(source, ["unsupported", "doubtful"]))
-    labels = pl.Series(classes.tolist(), strict=False).gather(probabilities.argmax(axis=1))
-    confidence = pl.Series(probabilities.max(axis=1).round(4))
-    columns = [labels.scatter(blank, None), confidence.scatter(unsupported, None), pl.Series(source)]
-    added = pl.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True)))
+    """Returns lines for the summary. Only given and predicted rows get a label."""
+    source = labelled.source
+    blank = np.flatnonzero(~np.isin(source, ["given", "predicted"]))
+    labels = pl.Series(classes.tolist(), strict=False).gather(labelled.probabilities.argmax(axis=1))
+    confidence = pl.Series(labelled.confidence.round(4)).scatter(
+        np.flatnonzero(source == "unsupported"), None
+    )
+    columns = [labels.scatter(blank, None), confidence, pl.Series(source)]
+    added = pl.DataFrame([*map(pl.Series.alias, columns, OUTPUT_COLUMNS, strict=True), *details])
     guard = EditGuard(keep_edits)
     names, protected = write_with_columns(table, added, path, guard)
-    wrote = f"Wrote {path}, with the columns {', '.join(names)}."
+    more = f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
+    wrote = f"Wrote {path}, with the columns {', '.join(names[:MOST_NAMED])}{more}."
     return [*describe_moved(guard, path), wrote, *describe_protected(protected)]
 
 

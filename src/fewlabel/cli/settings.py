@@ -10,6 +10,8 @@ from fewlabel.data.defaults import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from fewlabel.data.files.sources import SourceFiles
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from fewlabel.labeller import Labeller
     from fewlabel.model.model import Model
 
@@ -19,6 +21,8 @@ class Settings:
     method: str = "auto"
     effort: str = "normal"
     class_share: tuple[tuple[str, float], ...] = ()
+    other: str | None = None
+    closed: bool = False
     column: tuple[tuple[str, str], ...] = ()
     text_model: str = DEFAULT_TEXT_MODEL
     image_model: str = DEFAULT_IMAGE_MODEL
@@ -26,7 +30,7 @@ class Settings:
     seed: int = 0
 
     def labeller(self, y: Sequence[Any]) -> Labeller:
-        """`y` tells which label each name in --class-share means, since it may be a number."""
+        """`y` tells which label each name in --class-share or --other means, since it may be a number."""
         from fewlabel.data.label_spellings import as_typed
         from fewlabel.labeller import Labeller
 
@@ -35,6 +39,8 @@ class Settings:
             self.method,
             effort=self.effort,
             class_shares=dict(zip(names, (share for _, share in self.class_share), strict=True)) or None,
+            other=None if self.other is None else as_typed([self.other], y)[0],
+            closed=self.closed,
             text_model=None if self.text_model.lower() == "none" else self.text_model,
             image_model=None if self.image_model.lower() == "none" else self.image_model,
             column_types=dict(self.column) or None,
@@ -50,8 +56,12 @@ class Doubt:
     min_confidence: float = 0
     precision: float | None = None
 
-    def least_confidence(self, model: Model) -> float:
-        return max(self.min_confidence, model.confidence_for(self.precision) if self.precision else 0)
+    def least_confidence(self, model: Model) -> np.ndarray:
+        """For each class."""
+        import numpy as np
+
+        least = model.class_confidences(self.precision) if self.precision else np.zeros(len(model.classes))
+        return np.maximum(least, self.min_confidence)
 
 
 def command_line(command: str, sources: SourceFiles, settings: Settings) -> str:
@@ -63,7 +73,7 @@ def command_line(command: str, sources: SourceFiles, settings: Settings) -> str:
                 continue
             option = [] if field.name == "table" else [f"--{field.name.replace('_', '-')}"]
             for value in given if isinstance(given, tuple) else [given]:
-                words += [*option, _word(value)]
+                words += option if value is True else [*option, _word(value)]
     return pasteable(words)
 
 

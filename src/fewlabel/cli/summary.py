@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewlabel.cli.fitting import row_names
+from fewlabel.cli.fitting import row_cells, row_names
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.files.load import Inputs
 from fewlabel.data.label_spellings import MARKERS, class_key
 from fewlabel.evidence.labels import likely_slips
 from fewlabel.labeller import Labeller
+from fewlabel.model.decision import Labelled
 
 SHOWN = 5
 # Too often real classes to stop a run for, as the markers do in a file with no blanks.
@@ -66,22 +67,46 @@ def describe_columns(readings: Sequence[Reading]) -> list[str]:
     return [f"  {kind}: {_some(names)}" for kind, names in groups.items()]
 
 
-def describe_labels(
-    labels: np.ndarray, probabilities: np.ndarray, source: np.ndarray, least: float
-) -> list[str]:
-    given, predicted, unsupported = (source == kind for kind in ("given", "predicted", "unsupported"))
+def describe_labels(labelled: Labelled, least: np.ndarray) -> list[str]:
+    source = labelled.source
+    given, predicted = source == "given", source == "predicted"
     counts = [f"{given.sum():,} given"] if given.any() else []
     counts.append(f"{predicted.sum():,} predicted")
     if predicted.any():
-        counts[-1] += f" with a mean confidence of {probabilities[predicted].max(axis=1).mean():.0%}"
-    if doubtful := np.count_nonzero(source == "doubtful"):
-        reason = f"confidence under {least:.1%}" if least <= 1 else "no confidence reaches that precision"
-        counts.append(f"{doubtful:,} doubtful ({reason}, so they are blank)")
-    if unsupported.any():
-        counts.append(f"{unsupported.sum():,} unsupported (no evidence reached them, so they are blank)")
-    names, sizes = np.unique(labels[given | predicted], return_counts=True)
+        counts[-1] += f" with a mean confidence of {labelled.confidence[predicted].mean():.0%}"
+    for kind, reason in (
+        ("doubtful", _thresholds(least)),
+        ("unfamiliar", "no class seems to fit them"),
+        ("unsupported", "no evidence reached them"),
+    ):
+        if count := np.count_nonzero(source == kind):
+            counts.append(f"{count:,} {kind} ({reason}, so they are blank)")
+    names, sizes = np.unique(labelled.labels[given | predicted].astype(str), return_counts=True)
     classes = [f"{names[i]} ({sizes[i]:,})" for i in np.argsort(-sizes, kind="stable")]
     return [f"Labels: {', '.join(counts)}.", *([f"  {_some(classes, 2 * SHOWN)}"] if classes else [])]
+
+
+def _thresholds(least: np.ndarray) -> str:
+    if least.min() > 1:
+        return "no confidence reaches that precision"
+    return (
+        "too little confidence for that precision in their class"
+        if least.min() < least.max()
+        else f"confidence under {least[0]:.1%}"
+    )
+
+
+def describe_unfamiliar(model: Labeller, inputs: Inputs) -> list[str]:
+    if not len(rows := model.insights.typical_unfamiliar_rows(SHOWN - 2)):
+        return []
+    from fewlabel.report.rows import RowText
+
+    text = RowText.of(model, row_cells(inputs), row_names(inputs))
+    return [
+        "Typical unfamiliar rows:",
+        *(f"  {text.name(row)}  {text.line(row)}".rstrip() for row in rows.tolist()),
+        "Label some of them, or make them a class with --other NAME. If every row has a class, add --closed.",
+    ]
 
 
 def describe_counts(inputs: Inputs, links: int | None = None, labelled: int | None = None) -> str:

@@ -110,6 +110,9 @@ class Features:
     def only(self, blocks: tuple[int, ...]) -> Features:
         return Features(tuple(self.blocks[i] for i in blocks))
 
+    def without_rare(self) -> Features:
+        return Features(tuple(block.without_rare() for block in self.blocks))
+
     @cached_property
     def matrix(self) -> Matrix:
         parts = [flatten(block.values) for block in self.blocks]

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fewlabel.data.columns.column_names import named_safely
 from fewlabel.data.columns.guess import guess_type
+from fewlabel.data.columns.leaks import ONLY_LABELLED, REPEATS_LABELS, find_leaks
 from fewlabel.data.columns.readings import Reading
 from fewlabel.data.features import Block, Features, Matrix, dense
 from fewlabel.data.limits import MAX_COLUMNS, check_limit
@@ -58,6 +59,13 @@ class Encoder:
         return replace(self, readings=table.readings, fitted=table)
 
     @property
+    def leaks_in_words(self) -> tuple[str, ...]:
+        leaks = (own for own in self.readings if own.note in (ONLY_LABELLED, REPEATS_LABELS))
+        return tuple(
+            f"Left out {own.name!r:.100} ({own.note}). A column's type overrides that." for own in leaks
+        )
+
+    @property
     def rare_features(self) -> set[str | None]:
         return self.fitted.rare_features if isinstance(self.fitted, TableEncoder) else set()
 
@@ -79,7 +87,7 @@ def fit_encoder(X: Any, options: EncoderOptions) -> tuple[Encoder, Features | No
     if sparse.issparse(rows) or rows.ndim > 2:
         return Encoder(rows.shape[1:], None, (), None), Features((_pass_through(rows),))
     names = tuple(f"x{i}" for i in range(rows.shape[1]))
-    if options.column_types:
+    if options.column_types or (options.given and find_leaks(rows, options.given)):
         return _fit_frame(X, pl.DataFrame(rows, schema=names, orient="row"), options)
     # Points along a line look like row numbers, but an array of nothing else is meant as features.
     scaler, reasons = fit_numbers(rows, names, never_ids=(), may_be_all_ids=False)

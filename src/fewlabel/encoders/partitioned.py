@@ -21,7 +21,7 @@ def fit_partitions(table: Partitions, options: EncoderOptions) -> tuple[Encoder 
     # With this many rows, a column of row numbers still shows itself by never repeating.
     share = max(SAMPLE, 5 * table.shape[0] ** 0.5) / table.shape[0]
     sample = pl.concat(run_over(partial(_some_rows, share), table, "Sampling rows"))
-    encoder = fit_without_encoding(sample, options)
+    encoder = fit_without_encoding(sample, replace(options, given=None))
     return encoder, None if encoder is None else encode_partitions(encoder, table, options.device)
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from fewlabel.data.columns.codes import may_hold_codes
 from fewlabel.data.columns.column_names import find_columns
 from fewlabel.data.columns.dates import date_parts
+from fewlabel.data.columns.leaks import Given, find_leaks
 from fewlabel.data.columns.readings import Reading, read_columns
 from fewlabel.data.columns.rereading import reread_columns
 from fewlabel.data.columns.times import time_parts
@@ -34,12 +35,16 @@ type Part = CategoryEncoder | TextEncoder | ImageEncoder | VectorEncoder
 
 @dataclass(frozen=True)
 class EncoderOptions:
-    """Models are hub names or local folders; None works offline. `column_types` overrides guesses by name."""
+    """Models are hub names or local folders; None works offline. `column_types` overrides guesses by name.
+
+    The `given` labels serve only to find the columns that leak them.
+    """
 
     text_model: str | None = DEFAULT_TEXT_MODEL
     image_model: str | None = DEFAULT_IMAGE_MODEL
     column_types: Mapping[str, str] | None = None
     device: str = "cpu"
+    given: Given | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +100,12 @@ class TableEncoder:
 def fit_table(frame: pl.DataFrame, options: EncoderOptions) -> tuple[TableEncoder, Callable[[], list[Block]]]:
     """The encoder, and a function that encodes `frame` without parsing it again."""
     types = _given_types(options.column_types or {}, frame.columns)
-    frame, readings = read_columns(frame, types)
+    leaks = _leaks(frame, types, options.given)
+    frame, readings = read_columns(frame, types | dict.fromkeys(leaks, "ignore"))
     values, names = _numeric(frame, readings)
     never_ids = set(types) | (set(names) - {r.name for r in readings if r.type in NUMBER_TYPES})
     numbers, reasons = fit_numbers(values, names, never_ids, may_be_all_ids=True)
+    reasons |= leaks
     readings = [Reading(r.name, "ignore", reasons[r.name]) if r.name in reasons else r for r in readings]
 
     by_type = defaultdict(list)
@@ -126,6 +133,17 @@ def _given_types(types: Mapping[str, str], columns: list[str]) -> dict[str, str]
             raise InputError(f"{kind!r} is not a column type. Choose from: {', '.join(COLUMN_TYPES)}.")
     names = find_columns([str(name) for name in types], columns, "the table")
     return dict(zip(names, types.values(), strict=True))
+
+
+def _leaks(frame: pl.DataFrame, types: Mapping[str, str], given: Given | None) -> dict[str, str]:
+    """A column whose type the user gave is wanted."""
+    names = [
+        name
+        for name, own in frame.schema.items()
+        if name not in types and not own.is_nested() and own not in (pl.Object, pl.Binary, pl.Null)
+    ]
+    found = find_leaks(frame[:, names], given) if given and names else {}
+    return {names[place]: reason for place, reason in found.items()}
 
 
 def _numeric(

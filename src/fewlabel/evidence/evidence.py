@@ -21,7 +21,10 @@ class Evidence:
     """`labels` and `validation` have a class code for each row, or -1.
 
     `suggested` are labelled rows that were picked for being hard, and so are no fair sample. `hidden` are
-    the rows whose labels an evaluation has taken away.
+    the rows whose labels an evaluation has taken away. `class_shares` are NaN where they are not known.
+
+    With `closed`, every row is of some class. `other` is the class of rows that fit none of the rest; if it
+    has no labels, its code is `classes`.
     """
 
     labels: np.ndarray
@@ -30,6 +33,8 @@ class Evidence:
     class_shares: np.ndarray | None = None
     suggested: np.ndarray = field(default_factory=_no_rows)
     hidden: np.ndarray = field(default_factory=_no_rows)
+    closed: bool = False
+    other: int | None = None
 
     @classmethod
     def of(
@@ -38,8 +43,14 @@ class Evidence:
         validation: Any = None,
         shares: Mapping[Any, float] | None = None,
         suggested: Any = (),
+        closed: bool = False,
+        other: Any = None,
     ) -> Self:
         """From what a user passes, checked."""
+        if closed and other is not None:
+            raise InputError(
+                "A class for other rows and closed classes exclude each other. Give one of them."
+            )
         suggested = np.asarray(suggested)
         positions = np.flatnonzero(suggested) if suggested.dtype == bool else suggested.astype(np.int64)
         return cls(
@@ -48,6 +59,8 @@ class Evidence:
             None if validation is None else _validation_codes(labels, validation),
             None if shares is None else _shares(labels, shares),
             np.intersect1d(positions, np.flatnonzero(labels.codes >= 0)),
+            closed=closed,
+            other=None if other is None else _other_code(labels, other),
         )
 
     @cached_property
@@ -80,10 +93,20 @@ class Evidence:
         labels[rows] = UNLABELLED
         kept = np.unique(labels[labels >= 0])
         labels = np.where(labels >= 0, np.searchsorted(kept, labels), UNLABELLED)
-        shares = (
-            None if self.class_shares is None else self.class_shares[kept] / self.class_shares[kept].sum()
-        )
-        return Evidence(labels, len(kept), None, shares, self.suggested, rows), kept
+        shares = None
+        if self.class_shares is not None:
+            shares = self.class_shares[kept] / (1 - np.nansum(np.delete(self.class_shares, kept)))
+        # Rows of no class have no labels to hide, so an evaluation takes them from the whole fit.
+        other = int(kept.searchsorted(self.other)) if self.other is not None and self.other in kept else None
+        return Evidence(labels, len(kept), None, shares, self.suggested, rows, other is None, other), kept
+
+    def known_shares(self, estimate: np.ndarray) -> np.ndarray:
+        """Where they are known. The other classes divide the rest as in `estimate`, along its last axis."""
+        if self.class_shares is None:
+            return estimate
+        free = np.isnan(self.class_shares) * (estimate + 1e-12)
+        rest = (1 - np.nansum(self.class_shares)) / np.maximum(free.sum(axis=-1, keepdims=True), 1e-30)
+        return (np.nan_to_num(self.class_shares) + rest * free).astype(estimate.dtype)
 
     def among(self, rows: np.ndarray) -> Self:
         """For only these rows, numbered afresh."""
@@ -139,9 +162,22 @@ def _validation_codes(labels: Labels, validation: Any) -> np.ndarray | None:
 
 
 def _shares(labels: Labels, given: Mapping[Any, float]) -> np.ndarray:
-    given, shares = dict(given), np.zeros(len(labels.classes))
+    given, shares = dict(given), np.full(len(labels.classes), np.nan)
     # The None keeps a name -1 that is no class from being read as a blank.
     shares[labels.code([*given, None])[:-1]] = list(given.values())
-    if not (np.isfinite(shares) & (shares > 0)).all():
-        raise InputError(f"Give a positive share for every class: {', '.join(map(str, labels.classes))}.")
-    return shares / shares.sum()
+    if not all(0 < share < np.inf for share in given.values()):
+        raise InputError("A class's share must be a positive number.")
+    if not (unnamed := np.isnan(shares)).any():
+        return shares / shares.sum()
+    if np.nansum(shares) >= 1:
+        raise InputError(
+            f"The class shares leave nothing for {', '.join(map(str, labels.classes[unnamed])):.200}. "
+            "Name every class, or give shares that add up to less than 1."
+        )
+    return shares
+
+
+def _other_code(labels: Labels, name: Any) -> int:
+    if (code := int(labels.code([name, None], unknown=len(labels.classes))[0])) < 0:
+        raise InputError("The class for other rows needs a name.")
+    return code

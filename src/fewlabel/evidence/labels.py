@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -16,6 +16,7 @@ from fewlabel.data.limits import MAX_CLASSES, check_limit
 from fewlabel.errors import InputError
 
 UNLABELLED = -1
+FEWEST_MEASURED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +32,31 @@ class Labels:
         values, places = _values(y, minus_one_is_class=bool({-1, "-1"} & set(self.classes.tolist())))
         return _code(values, self.classes.tolist(), unknown)[places]
 
+    def with_class(self, name: Any) -> Labels:
+        """With one more, which no row has. It comes last."""
+        return replace(self, classes=_as_array([*self.classes.tolist(), name], like=None))
+
     def require_two_classes(self) -> None:
         if not len(self.classes):
             raise InputError("No row has a label. Label at least one row of each class.")
         if len(self.classes) == 1:
             raise InputError(
                 f"Only one class is labelled ({self.classes[0]}). Label a row of another class too."
+            )
+
+    def refuse_measurements(self) -> None:
+        """Classes are numbered from about 0, or sparsely. Ages and years fill a run far from it."""
+        names, counts = list(map(str, self.classes)), np.bincount(self.codes[self.codes >= 0])
+        if len(names) < FEWEST_MEASURED or not np.ptp(counts):
+            return
+        if not all(re.fullmatch(r"[1-9]\d{1,14}(\.0)?", name) for name in names):
+            return
+        values = np.sort(np.array(names, float))
+        if np.median(np.diff(values)) == 1:
+            raise InputError(
+                f"Unknown label type: the target looks continuous, with {len(values):,} whole numbers from "
+                f"{values[0]:.0f} to {values[-1]:.0f}. Labels must be classes: group the values or, if they "
+                "are classes, put a letter before each."
             )
 
 

@@ -103,6 +103,19 @@ class EdgeScores:
 
 
 @dataclass(frozen=True, eq=False)
+class Novelty:
+    """The chance of being of no labelled class: for all `rows`, and for the `labels` when held out."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+
+    @property
+    def as_classes(self) -> np.ndarray:
+        """For a head to learn."""
+        return np.column_stack([self.rows, 1 - self.rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     probabilities: np.ndarray
     predictor: Predictor
@@ -113,6 +126,9 @@ class Fit:
     held_out: np.ndarray | None = None
     """For each labelled row, its probabilities when its own label was hidden."""
     network: TrainedNetwork | None = None
+    novelty: Novelty | None = None
+    detectors: tuple[Predictor, ...] = ()
+    """The first column of each one's prediction is a new row's novelty."""
 
 
 class Method(Protocol):

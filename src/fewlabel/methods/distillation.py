@@ -39,7 +39,7 @@ def distilled(
     rows = _sample(probabilities.argmax(axis=1), rng)
     rows = rows[~zero_rows(probabilities)[rows]]
     beliefs = probabilities[rows].astype(np.float32, copy=False)
-    sample = Features(tuple(block[rows].without_rare() for block in features.blocks))
+    sample = features[rows].without_rare()
     # Each class keeps enough rows for a centre.
     spare = np.flatnonzero(places_by_key(beliefs.argmax(axis=1)) >= LEAST_ROWS)
     tested = spare[: min(len(rows) // 4, MOST_TESTED, MOST_TESTED_SCORES // beliefs.shape[1])]

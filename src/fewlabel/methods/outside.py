@@ -21,12 +21,16 @@ def fit_rows(method: Method, problem: Problem, seed: int) -> Fit:
     # Features are only guessed at one end of such links, so Auto cannot tell from them how far to trust the
     # links. It gets a second try without features, and the held-out labels weigh the two.
     if fit.held_out is not None and whole.features is not None:
-        fit = _averaged(whole, fit, method.fit(Problem(whole.dataset.links_alone, whole.evidence), seed))
+        alone = Problem(
+            whole.dataset.links_alone, replace(whole.evidence, closed=whole.evidence.other is None)
+        )
+        fit = _averaged(whole, fit, method.fit(alone, seed))
     edges = fit.edges
     if edges is not None:
         inside = edges.pairs.max(axis=1) < problem.size
         edges = EdgeScores(edges.pairs[inside], edges.scores[inside]) if inside.any() else None
-    return replace(fit, probabilities=fit.probabilities[: problem.size], edges=edges)
+    novelty = fit.novelty and replace(fit.novelty, rows=fit.novelty.rows[: problem.size])
+    return replace(fit, probabilities=fit.probabilities[: problem.size], edges=edges, novelty=novelty)
 
 
 def _averaged(problem: Problem, both: Fit, alone: Fit) -> Fit:
@@ -46,6 +50,8 @@ def _averaged(problem: Problem, both: Fit, alone: Fit) -> Fit:
         held_out=blended(both.held_out, alone.held_out, weight * reached[labelled]),
         edges=EdgeScores(graph.edges, graph.agreement(probabilities)),
         column_weights=both.column_weights,
+        novelty=both.novelty,
+        detectors=both.detectors,
         predictor=Deferred(partial(_averaged_head, both.predictor, alone.predictor, weight)),
     )
 

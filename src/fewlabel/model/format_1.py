@@ -104,6 +104,7 @@ def migrated(opened: Archive) -> dict[str, Any]:
         network = head.network if isinstance(head, LinkedNetwork) else head
         own_module = isinstance(network, TrainedNetwork) and isinstance(network.backbone, Custom)
         attributes = {name: value for name, value in state.items() if name not in _CONSUMED}
+        attributes["confidence_"] = state["label_distributions_"].max(axis=1)
         attributes["_network"] = network if own_module else None
         return {"model": model, "extra": state["extra_"], "attributes": attributes}
 

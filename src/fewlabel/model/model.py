@@ -1,8 +1,7 @@
 """All that labels new rows: an encoder and a head."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -13,28 +12,39 @@ from fewlabel.encoders.containers import count_rows
 from fewlabel.encoders.encoder import Encoder
 from fewlabel.encoders.partitioned import encode_partitions
 from fewlabel.errors import InputError
+from fewlabel.graph import Graph
 from fewlabel.graph.convert import as_graph
 from fewlabel.model.calibration import Calibration
+from fewlabel.model.decision import Labelled, decided
+from fewlabel.model.drift import Moments, Profile
 from fewlabel.model.heads import Predictor, built
 from fewlabel.runtime.tasks import run_each, run_over, slices
 
 BATCH_ROWS, BATCH_SCORES, MOST_DOUBLES = 50_000, 2**23, 2**26
 LINKS_UNUSED = "The model was fitted without links, so those of the new rows were not used."
-# Probabilities, which rows any evidence reaches, and the cells that gave no feature.
-_Predicted = tuple[np.ndarray, np.ndarray, tuple[Oddity, ...]]
+MOST_MOVED = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
-    """New rows' labels, their probabilities, and "predicted" or "unsupported" for each.
+class _Predicted:
+    """`supported` are the rows that any evidence reaches, and `oddities` the cells that gave no feature."""
 
-    `notes` count each column's unreadable cells and unseen values.
-    """
-
-    labels: np.ndarray
     probabilities: np.ndarray
-    source: np.ndarray
-    notes: tuple[str, ...] = ()
+    novelty: np.ndarray
+    supported: np.ndarray
+    oddities: tuple[Oddity, ...]
+    moments: Moments | None
+
+    @classmethod
+    def joined(cls, parts: list[_Predicted]) -> _Predicted:
+        moments = [own.moments for own in parts if own.moments]
+        return cls(
+            np.concatenate([own.probabilities for own in parts]),
+            np.concatenate([own.novelty for own in parts]),
+            np.concatenate([own.supported for own in parts]),
+            summed(odd for own in parts for odd in own.oddities),
+            reduce(Moments.__add__, moments) if moments else None,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +52,8 @@ class Model:
     """`guess` is for rows that no evidence reaches. Blank rows are such, unless `blanks_known`.
 
     The fit had `nodes` rows and outside nodes. `unsupported_nodes` are those that no evidence reached, or
-    None if it had no links.
+    None if it had no links. `detectors` find rows that fit no class, which go to the class `other` if there
+    is one, and `profile` tells which columns have moved.
     """
 
     encoder: Encoder | None
@@ -53,13 +64,16 @@ class Model:
     nodes: int
     unsupported_nodes: np.ndarray | None
     calibration: Calibration | None
+    detectors: tuple[Predictor, ...] = ()
+    other: int | None = None
+    profile: Profile | None = None
 
     @property
     def takes_links(self) -> bool:
         return self.unsupported_nodes is not None
 
     def with_built_head(self) -> Model:
-        return replace(self, head=built(self.head))
+        return replace(self, head=built(self.head), detectors=tuple(map(built, self.detectors)))
 
     def confidence_for(self, precision: float) -> float:
         if self.calibration is None:
@@ -68,6 +82,9 @@ class Model:
             )
         return self.calibration.least_confidence(precision)
 
+    def class_confidences(self, precision: float) -> np.ndarray:
+        return np.full(len(self.classes), self.confidence_for(precision))
+
     def label(self, X: Any, graph: Any, rows: int | None, outside_nodes: int, device: str) -> Labelled:
         if X is None and (self.encoder is not None or rows is None):
             raise InputError("Pass X or, for a model fitted on links alone, the number of new `rows`.")
@@ -75,14 +92,21 @@ class Model:
             raise InputError("This model was fitted on links alone, so new rows need links too.")
         model, count, notes = self.with_built_head(), rows or count_rows(X), []
         if graph is not None and self.takes_links:
-            predicted, supported, oddities = model._linked(X, graph, count + outside_nodes, device)
+            new = model._linked(X, graph, count + outside_nodes, device)
         else:
-            predicted, supported, oddities = model._in_batches(X, device)
+            new = model._in_batches(X, device)
             notes = [] if graph is None else [LINKS_UNUSED]
-        probabilities = filled(predicted[:count], supported[:count], self.guess)
-        source = np.where(supported[:count], "predicted", "unsupported")
-        notes += [f"{odd.column}: {odd.in_words}." for odd in oddities]
-        return Labelled(self.classes[probabilities.argmax(axis=1)], probabilities, source, tuple(notes))
+        if self.profile and new.moments and (moved := self.profile.moved(new.moments)):
+            more = f" and {len(moved) - MOST_MOVED:,} more" * (len(moved) > MOST_MOVED)
+            notes.append(
+                f"These columns have moved since the fit, so the confidence may be too high: "
+                f"{', '.join(moved[:MOST_MOVED])}{more}."
+            )
+        notes += [f"{odd.column}: {odd.in_words}." for odd in new.oddities]
+        supported = new.supported[:count]
+        probabilities = filled(new.probabilities[:count], supported, self.guess)
+        labelled = decided(self.classes, probabilities, new.novelty[:count], supported, self.other)
+        return replace(labelled, notes=tuple(notes))
 
     def _linked(self, X: Any, graph: Any, new_nodes: int, device: str) -> _Predicted:
         """Linked rows depend on each other, so they cannot go in batches."""
@@ -94,9 +118,8 @@ class Model:
         if self.encoder is not None:
             features = self._features(X, device)
             known = np.append(known, ~features.blank | self.blanks_known)
-            features = padded(features, links, self.nodes)
-        supported = supported_nodes(known, links)[self.nodes :]
-        return self.head.predict(features, links, device), supported, features.oddities if features else ()
+        nodes = features and padded(features, links, self.nodes)
+        return self._predicted(features, nodes, links, supported_nodes(known, links)[self.nodes :], device)
 
     def _in_batches(self, X: Any, device: str) -> _Predicted:
         task = partial(self._batch, device=device)
@@ -107,15 +130,28 @@ class Model:
         else:
             rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
             results = run_each(task, [rows[part] for part in slices(count_rows(X), length)], "Predicting")
-        probabilities, supported, oddities = zip(*results, strict=True)
-        return np.concatenate(probabilities), np.concatenate(supported), summed(chain(*oddities))
+        return _Predicted.joined(list(results))
 
     def _batch(self, X: Any, device: str) -> _Predicted:
         features = self._features(X, device)
-        return (
-            self.head.predict(features, None, device),
-            ~features.blank | self.blanks_known,
-            features.oddities,
+        return self._predicted(features, features, None, ~features.blank | self.blanks_known, device)
+
+    def _predicted(
+        self,
+        rows: Features | None,
+        nodes: Features | None,
+        links: Graph | None,
+        supported: np.ndarray,
+        device: str,
+    ) -> _Predicted:
+        """`nodes` are the `rows` and any new outside nodes."""
+        chances = [own.predict(nodes, links, device)[:, 0] for own in self.detectors]
+        return _Predicted(
+            self.head.predict(nodes, links, device),
+            np.max([np.zeros(len(supported), np.float32), *chances], axis=0),
+            supported,
+            rows.oddities if rows else (),
+            Moments.of(rows) if rows and self.profile else None,
         )
 
     def _features(self, X: Any, device: str) -> Features:

@@ -16,6 +16,10 @@ TAGS = {
     # Heads.
     "model": "fewlabel.model.model:Model",
     "calibration": "fewlabel.model.calibration:Calibration",
+    "ranges": "fewlabel.model.detectors:Ranges",
+    "reach": "fewlabel.model.detectors:Reach",
+    "profile": "fewlabel.model.drift:Profile",
+    "moments": "fewlabel.model.drift:Moments",
     "students": "fewlabel.model.heads:Students",
     "space-student": "fewlabel.model.heads:SpaceStudent",
     "link-vote": "fewlabel.model.heads:LinkVote",

@@ -35,7 +35,7 @@ def confusion(findings: Findings) -> Section | None:
     if not findings.evaluation.scores:
         return None
     counts = next(iter(findings.evaluation.scores.values())).confusion
-    names = [*findings.classes, "(another class)"][: len(counts)]
+    names = [*findings.classes, "(no labelled class)"][: len(counts)]
     if len(names) > MOST_IN_GRID:
         return mistakes(names, counts)
     hover = [

@@ -51,7 +51,7 @@ class Findings:
             classes=[shortened(name, 60) for name in model.classes_],
             text=text,
             codes=model.label_distributions_.argmax(axis=1),
-            confidence=model.label_distributions_.max(axis=1),
+            confidence=model.confidence_,
             source=model.label_source_,
             points=insights.points,
             evaluation=evaluation or insights.evaluation,
@@ -66,20 +66,24 @@ class Findings:
         )
 
     @cached_property
+    def has_label(self) -> np.ndarray:
+        return np.isin(self.source, ["given", "predicted"])
+
+    @cached_property
     def given(self) -> np.ndarray:
         """The number of given labels in each class."""
         return np.bincount(self.codes[self.source == "given"], minlength=len(self.classes))
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.codes[self.source != "unsupported"], minlength=len(self.classes))
+        return np.bincount(self.codes[self.has_label], minlength=len(self.classes))
 
     @cached_property
     def largest_first(self) -> np.ndarray:
         return np.argsort(-self.sizes, kind="stable")
 
     def label(self, row: int) -> str:
-        return "no label" if self.source[row] == "unsupported" else self.classes[self.codes[row]]
+        return self.classes[self.codes[row]] if self.has_label[row] else "no label"
 
 
 def _inputs_in_words(model: Labeller) -> str:

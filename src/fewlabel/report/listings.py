@@ -18,7 +18,7 @@ def classes(findings: Findings) -> Section | None:
     scores = next(iter(findings.evaluation.scores.values()), None)
 
     def row(code: int) -> Row:
-        recall = scores.recall[code] if scores else None
+        recall = scores.recall[code] if scores and code < len(scores.recall) else None
         found = Number(recall.value if recall else -1, with_interval(recall))
         return findings.classes[code], whole(findings.sizes[code]), whole(findings.given[code]), found
 

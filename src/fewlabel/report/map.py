@@ -34,13 +34,14 @@ def map_section(findings: Findings) -> Section | None:
     ranks = np.argsort(findings.largest_first)
     traces = [
         _trace(findings, rows[own], places[own], ranks, source)
-        for source in ("unsupported", "predicted", "given")
+        for source in ("unsupported", "unfamiliar", "predicted", "given")
         if (own := findings.source[rows] == source).any()
     ]
     names = [
         _name(findings.classes[code], places[own])
         for code in findings.largest_first[:MOST_NAMED]
-        if len(findings.classes) <= MOST_NAMED and (own := findings.codes[rows] == code).any()
+        if len(findings.classes) <= MOST_NAMED
+        and (own := (findings.codes[rows] == code) & findings.has_label[rows]).any()
     ]
     shown = sorted(findings.largest_first[:MOST_IN_LEGEND].tolist())
     total = len(findings.codes)
@@ -49,7 +50,7 @@ def map_section(findings: Findings) -> Section | None:
         "map",
         "Map of the rows",
         "Rows that are alike lie together. Colour is the class, paler dots are less certain, and "
-        "diamonds are given labels. "
+        "diamonds are given labels. Grey rows have no label. "
         f"Point at a row for details, or pick a class to see it alone.{sample}",
         figure(traces, {"visible": False}, {"visible": False}, 460, {"annotations": names}),
         legend=tuple((code, findings.classes[code], _colour(ranks[code])) for code in shown),
@@ -87,7 +88,7 @@ def _trace(findings: Findings, rows: np.ndarray, places: np.ndarray, ranks: np.n
     elif source == "predicted":
         chance = 1 / len(findings.classes)
         marker["opacity"] = (
-            (0.15 + 0.75 * (findings.confidence[rows] - chance) / (1 - chance)).round(2).tolist()
+            (0.15 + 0.75 * (findings.confidence[rows] - chance).clip(0) / (1 - chance)).round(2).tolist()
         )
     else:
         marker["color"], codes = "#c4c8cf", np.full(len(rows), -1)

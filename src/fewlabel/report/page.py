@@ -55,7 +55,7 @@ def render(findings: Findings, title: str) -> str:
     templates = Environment(
         loader=PackageLoader("fewlabel.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    headline, basis = verdict.accuracy_in_words(findings.evaluation)
+    headline, basis = verdict.accuracy_in_words(findings.evaluation, findings.classes)
     return templates.get_template("report.html").render(
         title=title,
         findings=findings,

@@ -14,10 +14,12 @@ from fewlabel.graph import Graph
 from fewlabel.methods import as_method, method_name
 from fewlabel.methods.auto.method import auto_like
 from fewlabel.methods.base import Fit, Method, Problem
+from fewlabel.model.decision import Labelled
 from fewlabel.review import reasons, suspects
 from fewlabel.review.evaluation import Evaluation, against_truth, cross_validate
 from fewlabel.review.groups import group_codes
-from fewlabel.review.suggestions import Batch, next_batch
+from fewlabel.review.population import Fitted
+from fewlabel.review.suggestions import POOL, Batch, Cover, next_batch
 from fewlabel.views.overview import Overview
 from fewlabel.views.views import Views
 
@@ -35,9 +37,13 @@ class Insights:
     problem: Problem
     labels: Labels
     method: Method
-    probabilities: np.ndarray
+    labelled: Labelled
     fit: Fit
     seed: int
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return self.labelled.probabilities
 
     @property
     def points(self) -> np.ndarray:
@@ -66,14 +72,14 @@ class Insights:
             if method != self.method:
                 own = method_name(method)
                 others[f"{own} {len(others) + 2}" if own == name or own in others else own] = method
+        fitted = Fitted(self.problem, self.labels.classes, self.labelled, self.fit.novelty, self.seed)
         if truth is not None:
             answers = self._aligned("truth", self.labels.code(truth, unknown=self.problem.classes))
-            return against_truth(self.problem, name, self.probabilities, others, answers, self.seed)
+            return against_truth(fitted, name, others, answers)
         if folds < 2:
             raise InputError("At least two folds are needed.")
         codes = None if groups is None else self._aligned("groups", group_codes(groups))
-        methods, shares = {name: self.method, **others}, self.probabilities.mean(axis=0)
-        return cross_validate(self.problem, methods, self.labels.classes, shares, codes, folds, self.seed)
+        return cross_validate(fitted, {name: self.method, **others}, codes, folds)
 
     def suspect_labels(self) -> pl.DataFrame:
         """Row, given label, the class that the evidence favours, and its probability; the worst first."""
@@ -94,8 +100,19 @@ class Insights:
 
     def unfamiliar_rows(self) -> pl.DataFrame:
         """Rows unlike anything labelled, with their distance in units of the usual gap between labels."""
-        rows, ratios = suspects.unfamiliar_rows(self.points, self.problem.labelled)
+        rows, ratios = suspects.unfamiliar_rows(self.points, self.problem.labelled, self._unfamiliar)
         return pl.DataFrame({"row": rows, "distance": ratios})
+
+    def typical_unfamiliar_rows(self, count: int = 3) -> np.ndarray:
+        """Each stands for many of the rows that got no label for fitting no class."""
+        pool = np.random.default_rng(self.seed).permutation(np.flatnonzero(self._unfamiliar))[: POOL // 3]
+        if len(pool) <= count:
+            return np.sort(pool)
+        return Cover(self.points, pool, self.problem.labelled).picks(np.ones(len(pool)), count)
+
+    @property
+    def _unfamiliar(self) -> np.ndarray:
+        return self.labelled.source == "unfamiliar"
 
     def why(self, row: int, count: int = 5) -> Reasons:
         """The rows that count most for this row's label, judged by links and likeness."""

@@ -1,4 +1,4 @@
-"""Accuracy, macro-F1 and recall, each with a 90% interval."""
+"""Accuracy, macro-F1, recall, precision and class shares, each with a 90% interval."""
 
 from dataclasses import dataclass
 
@@ -19,42 +19,69 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """`recall` is None for a class with no scored row. `confusion` counts true x predicted classes."""
+    """`recall` is None for a class with no scored row. `confusion` counts true x predicted classes.
+
+    `precision` is None for a class that was never predicted, and for all unless the rows are a random sample.
+    """
 
     accuracy: Estimate
     macro_f1: Estimate
     recall: tuple[Estimate | None, ...]
     confusion: np.ndarray
+    precision: tuple[Estimate | None, ...]
 
 
-def score(
-    truth: np.ndarray,
-    predicted: np.ndarray,
-    classes: int,
-    weights: np.ndarray,
-    groups: np.ndarray,
-    widening: float,
-) -> Scores:
-    """Rows of one group may all be right or wrong together, so a group counts as a single observation."""
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Scored rows. Those of one group may all be right or wrong together, so it counts as one observation."""
 
-    def effective(rows: np.ndarray) -> float:
-        totals = np.bincount(groups[rows], weights[rows])
-        return totals.sum() ** 2 / np.square(totals).sum() / widening**2
+    truth: np.ndarray
+    weights: np.ndarray
+    groups: np.ndarray
+    widening: float = 1
 
-    def share_right(rows: np.ndarray) -> Estimate:
-        return wilson(
-            float(np.average(predicted[rows] == truth[rows], weights=weights[rows])), effective(rows)
+    def score(self, predicted: np.ndarray, classes: int) -> Scores:
+        everyone, cells = np.arange(len(predicted)), self.truth * classes + predicted
+        right = predicted == self.truth
+
+        def by_class(codes: np.ndarray) -> tuple[Estimate | None, ...]:
+            members = (np.flatnonzero(codes == code) for code in range(classes))
+            return tuple(self._share(right, rows) if len(rows) else None for rows in members)
+
+        weighted = np.bincount(cells, self.weights, classes**2).reshape(classes, classes)
+        return Scores(
+            self._share(right, everyone),
+            _macro_f1(weighted * self._effective(everyone) / weighted.sum()),
+            by_class(self.truth),
+            np.bincount(cells, minlength=classes**2).reshape(classes, classes),
+            (None,) * classes if np.ptp(self.weights) else by_class(predicted),
         )
 
-    everyone, cells = np.arange(len(truth)), truth * classes + predicted
-    members = (np.flatnonzero(truth == code) for code in range(classes))
-    weighted = np.bincount(cells, weights, classes**2).reshape(classes, classes)
-    return Scores(
-        share_right(everyone),
-        _macro_f1(weighted * effective(everyone) / weighted.sum()),
-        tuple(share_right(rows) if len(rows) else None for rows in members),
-        np.bincount(cells, minlength=classes**2).reshape(classes, classes),
+    def _effective(self, rows: np.ndarray) -> float:
+        totals = np.bincount(self.groups[rows], self.weights[rows])
+        return totals.sum() ** 2 / np.square(totals).sum() / self.widening**2
+
+    def _share(self, right: np.ndarray, rows: np.ndarray) -> Estimate:
+        return wilson(float(np.average(right[rows], weights=self.weights[rows])), self._effective(rows))
+
+
+def powered_share(members: np.ndarray, predicted: np.ndarray, overall: float, rows: int) -> Estimate:
+    """Prediction-powered inference (PPI++, Angelopoulos et al.) of a class's share of so many `rows`.
+
+    A random sample of them has known `members` and `predicted` chances, whose mean over all is `overall`.
+    The interval is Wilson's, for the size of a plain sample that would be as precise.
+    """
+    count, variance = len(members), members.var()
+    if count >= rows:
+        return Estimate(*[float(members.mean())] * 3)
+    slope = float(
+        np.clip(np.mean((predicted - predicted.mean()) * members) / (predicted.var() + 1e-12), 0, 1)
     )
+    residuals = members - slope * predicted
+    # A pseudo-count of errors, since a small sample often happens to hold none.
+    gain = max(1, variance / (residuals.var() + 1.5 / count))
+    share = float(np.clip(slope * overall + residuals.mean(), 0, 1))
+    return wilson(share, count * gain / (1 - count / rows))
 
 
 def wilson(share: float, count: float) -> Estimate:

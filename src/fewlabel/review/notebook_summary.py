@@ -7,10 +7,10 @@ import numpy as np
 
 
 def summary_lines(
-    labels: np.ndarray, probabilities: np.ndarray, sources: np.ndarray, explanation: str, suspects: int
+    labels: np.ndarray, confidence: np.ndarray, sources: np.ndarray, explanation: str, suspects: int
 ) -> list[str]:
-    predicted = probabilities[sources == "predicted"].max(axis=1)
-    sizes = Counter(labels[sources != "unsupported"].tolist())
+    predicted = confidence[sources == "predicted"]
+    sizes = Counter(labels[np.isin(sources, ["given", "predicted"])].tolist())
     classes = ", ".join(f"{name!s:.40} ({size:,})" for name, size in sizes.most_common(10))
     return [
         ", ".join(f"{count:,} {source}" for source, count in Counter(sources).most_common()),

@@ -1,11 +1,15 @@
 """Which rows any evidence reaches, the best guess for the rest, and the model that carries both on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fewlabel.data.features import zero_rows
 from fewlabel.encoders.encoder import Encoder
 from fewlabel.methods.base import Fit, Problem
 from fewlabel.model.calibration import Calibration
+from fewlabel.model.decision import Labelled, decided
+from fewlabel.model.drift import Profile
 from fewlabel.model.links import supported_nodes
 from fewlabel.model.model import Model, filled
 
@@ -19,22 +23,18 @@ def completed(problem: Problem, probabilities: np.ndarray) -> tuple[np.ndarray, 
     return problem.evidence.clamp(filled(probabilities, supported, guess)), supported, guess
 
 
-def model_of(
-    problem: Problem,
-    fit: Fit,
-    encoder: Encoder | None,
-    classes: np.ndarray,
-    probabilities: np.ndarray,
-    supported: np.ndarray,
-    guess: np.ndarray,
-) -> Model:
-    """The last three are as `completed` gives them."""
+def concluded(
+    problem: Problem, fit: Fit, encoder: Encoder | None, classes: np.ndarray
+) -> tuple[Model, Labelled]:
+    """The model for new rows, and the result for the fitted ones."""
     graph, evidence, calibration = problem.graph, problem.evidence, None
+    probabilities, supported, guess = completed(problem, fit.probabilities)
+    novelty = (problem.labels < 0) * (fit.novelty.rows if fit.novelty else np.float32(0))
+    labelled = decided(classes, probabilities, novelty, supported, evidence.other)
+    labelled = replace(labelled, source=np.where(problem.labels >= 0, "given", labelled.source))
     if fit.held_out is not None:
-        predicted = probabilities.max(axis=1)[supported & (problem.labels < 0)]
-        confidence = predicted if len(predicted) else fit.held_out.max(axis=1)
-        calibration = Calibration.of(confidence, fit.held_out[problem.scored], evidence.codes[problem.scored])
-    return Model(
+        calibration = _calibration(problem, fit, labelled)
+    model = Model(
         encoder and encoder.without_rare(),
         fit.predictor,
         classes,
@@ -43,7 +43,18 @@ def model_of(
         problem.size + problem.dataset.outside_nodes,
         None if graph is None else np.flatnonzero(~supported_nodes(supported, graph)),
         calibration,
+        fit.detectors,
+        evidence.other,
+        None if problem.features is None else Profile.of(problem.features),
     )
+    return model, labelled
+
+
+def _calibration(problem: Problem, fit: Fit, labelled: Labelled) -> Calibration:
+    assert fit.held_out is not None
+    predicted = labelled.confidence[labelled.source == "predicted"]
+    confidence = predicted if len(predicted) else fit.held_out.max(axis=1)
+    return Calibration.of(confidence, fit.held_out[problem.scored], problem.evidence.codes[problem.scored])
 
 
 def _blanks_are_known(problem: Problem) -> bool:
@@ -58,7 +69,7 @@ def _guess(problem: Problem, overall: np.ndarray) -> np.ndarray:
         bare = bare[problem.graph.degrees[bare] == 0]
     if problem.features is not None and len(bare):
         bare = bare[zero_rows(problem.features[bare].matrix)]
-    counts = np.bincount(problem.labels[bare], minlength=problem.classes) + 2 * (
-        overall if problem.evidence.class_shares is None else problem.evidence.class_shares
+    counts = np.bincount(problem.labels[bare], minlength=problem.classes) + 2 * problem.evidence.known_shares(
+        overall
     )
     return counts / counts.sum()

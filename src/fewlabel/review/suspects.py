@@ -40,11 +40,14 @@ def suspect_links(graph: Graph, probabilities: np.ndarray) -> tuple[np.ndarray, 
     return graph.edges[worst], agreement[worst]
 
 
-def unfamiliar_rows(points: np.ndarray, labelled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows much farther from every label than labels are from each other, and by what factor."""
+def unfamiliar_rows(
+    points: np.ndarray, labelled: np.ndarray, marked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `marked` rows and those much farther from every label than labels are from each other; and by what
+    factor."""
     distances = np.sqrt(nearest(points, points[labelled], 2).distances)
     ratios = distances[:, 0] / (np.quantile(distances[labelled, -1], 0.95) or np.inf)
-    farthest = _above(ratios, UNFAMILIAR_RATIO)
+    farthest = _above(ratios + UNFAMILIAR_RATIO * marked, UNFAMILIAR_RATIO)
     return farthest, ratios[farthest]
 
 

@@ -20,7 +20,8 @@ from fewlabel.runtime.reuse import fingerprint, reused
 class Dataset:
     """Features, links or both. The graph may have outside nodes, past the `size` rows.
 
-    Its `seed` is its own, so that what it has worked out serves fits with any other.
+    Its `seed` is its own, so that what it has worked out serves fits with any other. The last
+    `added_rows` stand for outside nodes.
     """
 
     features: Features | None
@@ -28,6 +29,7 @@ class Dataset:
     size: int
     device: str = "cpu"
     seed: int = 0
+    added_rows: int = 0
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def once[Kept](self, name: Hashable, compute: Callable[[], Kept]) -> Kept:
@@ -54,9 +56,14 @@ class Dataset:
         assert self.features is not None
         last_rows, sample = self._kept.get("sample", (None, None))
         if not np.array_equal(rows, last_rows):
-            sample = replace(self, features=self.features[rows], graph=None, size=len(rows))
+            added = int((rows >= self.table_rows).sum())
+            sample = replace(self, features=self.features[rows], graph=None, size=len(rows), added_rows=added)
             self._kept["sample"] = rows, sample
         return sample
+
+    @property
+    def table_rows(self) -> int:
+        return self.size - self.added_rows
 
     @property
     def outside_nodes(self) -> int:
@@ -81,7 +88,7 @@ class Dataset:
     def _with_outside_nodes(self) -> Dataset:
         assert self.graph is not None
         features = None if self.features is None else padded(self.features, self.graph, 0)
-        return replace(self, features=features, size=self.graph.size)
+        return replace(self, features=features, size=self.graph.size, added_rows=self.outside_nodes)
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -1,6 +1,7 @@
 """Sheets of rows for a person to label, and the keys that tie their rows to the table again."""
 
 import re
+from collections import defaultdict
 from hashlib import blake2b
 from itertools import count
 from pathlib import Path
@@ -17,13 +18,27 @@ from fewlabel.data.files.write import choose_output, default_output, flat, with_
 from fewlabel.errors import InputError
 
 OUTPUT_COLUMNS = ("predicted_label", "confidence", "label_source")
+RUNNER_UP, LOOKS_LIKE, PROBABILITY = "runner_up", "looks_like", "probability_of_"
 CHOSEN_BY, ROW_KEY = "chosen_by", "row_key"
 
 
 def added_columns(names: list[str]) -> list[str]:
-    """The columns that an earlier run wrote. They hold its answers, or hint at them."""
-    suffixes = [found[1] for name in names if (found := re.fullmatch(r"label_source(_\d+|)", name))]
-    earlier = [name + suffix for suffix in suffixes for name in OUTPUT_COLUMNS if name + suffix in names]
+    """The columns that an earlier run wrote. They hold its answers, or hint at them.
+
+    A table may have its own confidence or prediction, so it takes two of the names, or the rarest.
+    """
+    ours = "|".join((*OUTPUT_COLUMNS, RUNNER_UP, LOOKS_LIKE))
+    by_suffix = defaultdict(list)
+    for found in filter(None, (re.fullmatch(rf"({ours})(_\d+|)", name) for name in names)):
+        by_suffix[found[2]].append(found[1])
+    earlier = [
+        name + suffix
+        for suffix, own in by_suffix.items()
+        if len(own) > 1 or "label_source" in own
+        for name in own
+    ]
+    if any(name.startswith((RUNNER_UP, LOOKS_LIKE)) for name in earlier):
+        earlier += [name for name in names if name.startswith(PROBABILITY)]
     return earlier + [name for name in match_columns([CHOSEN_BY, ROW_KEY], names) if name]
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from fewlabel.errors import InputError
 
+LONGEST_WAIT = 86_400
+
 
 def model_folder(
     model: str, names: list[str], cache: str | None = None, revision: str | None = None
@@ -69,6 +71,10 @@ def agrees(settings: dict[str, Any], **expected: Any) -> bool:
 @contextmanager
 def loading(model: str, kind: str) -> Iterator[None]:
     """Turn a failure to load a model into advice."""
+    from huggingface_hub import constants
+
+    # Users of a mirror set this to years, which overflows the system call that httpcore2 2.19 waits in.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     try:
         yield
     except Exception as error:  # The hub, the network and the model's own files each fail in their own way.

@@ -14,7 +14,7 @@ from fewlabel.graph import Graph
 from fewlabel.graph.ragged import places_by_key
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.masks import Masks
-from fewlabel.methods.base import Fit, Method, Problem
+from fewlabel.methods.base import Fit, Novelty, Problem
 from fewlabel.methods.distillation import MANY_CLASSES
 from fewlabel.methods.stacking import fit_weights
 from fewlabel.model.heads import Predictor, built, softmax
@@ -66,22 +66,33 @@ def sample_rows(problem: Problem) -> np.ndarray:
     return np.sort(queue[np.sort(np.unique(queue, return_index=True)[1])[:size]])
 
 
-def fit_on_sample(method: Method, problem: Problem, rows: np.ndarray, seed: int) -> Fit:
+def extended(fit: Fit, problem: Problem, rows: np.ndarray) -> Fit:
+    """From a fit on the sample `rows` to all rows."""
+    assert fit.held_out is not None
+    probabilities, held_out = _extended(fit.predictor, fit.probabilities, fit.held_out, problem, rows)
+    if novelty := fit.novelty:
+        both = _extended(fit.detectors[0], novelty.as_classes, novelty.labels[:, None], problem, rows)
+        novelty = Novelty(*(own[:, 0] for own in both))
+    return replace(fit, probabilities=probabilities, held_out=held_out, novelty=novelty)
+
+
+def _extended(
+    head: Predictor, sampled: np.ndarray, sampled_held_out: np.ndarray, problem: Problem, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     assert problem.features is not None
-    fit = method.fit(problem.among(rows), seed)
-    probabilities, hidden = np.zeros((problem.size, problem.classes), np.float32), problem.evidence.hidden
+    probabilities, hidden = np.zeros((problem.size, sampled.shape[1]), np.float32), problem.evidence.hidden
     # A fold of an evaluation is asked only about rows that have a label.
     asked = np.union1d(hidden, problem.labelled) if len(hidden) else np.arange(problem.size)
     if len(others := np.setdiff1d(asked, rows, assume_unique=True)):
         parts = [others[part] for part in slices(len(others), BATCH_SCORES // problem.classes)]
-        predict = partial(_predict, built(fit.predictor), problem.features, problem.device)
-        for part, own in zip(parts, run_each(predict, parts, "Labelling", fit.probabilities), strict=True):
+        predict = partial(_predict, built(head), problem.features, problem.device)
+        for part, own in zip(parts, run_each(predict, parts, "Labelling", sampled), strict=True):
             probabilities[part] = own
     # A label outside the sample was hidden from everything.
     held_out = probabilities[problem.labelled]
-    held_out[np.isin(problem.labelled, rows)] = fit.held_out
-    probabilities[rows] = fit.probabilities
-    return replace(fit, probabilities=probabilities, held_out=held_out)
+    held_out[np.isin(problem.labelled, rows)] = sampled_held_out
+    probabilities[rows] = sampled
+    return probabilities, held_out
 
 
 def _predict(head: Predictor, features: Features, device: str, rows: np.ndarray) -> np.ndarray:

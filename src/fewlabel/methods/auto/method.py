@@ -1,32 +1,27 @@
 """Auto as a method: run the stages, keep one, and say what it relied on."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from fewlabel.errors import InputError
 from fewlabel.graph import Graph
-from fewlabel.methods.auto import large
+from fewlabel.methods.auto import heads, large
 from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.novelty import find_novelty, with_other
 from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.shortlists import fit_shortlists
 from fewlabel.methods.auto.stages import calibrated, stages
-from fewlabel.methods.base import EdgeScores, Fit, Method, Problem, Selection
+from fewlabel.methods.base import EdgeScores, Fit, Method, Novelty, Problem, Selection
 from fewlabel.methods.column_weights import separation
-from fewlabel.methods.distillation import distilled
-from fewlabel.model.heads import Deferred, LinkVote, Predictor
-from fewlabel.model.spaces import Lengths, Space
 from fewlabel.runtime.devices import seeded
+from fewlabel.views.extent import fit_ranges
 from fewlabel.views.overview import Overview, overview
-from fewlabel.views.spaces import fit_spaces
 from fewlabel.views.views import Views, views_of
 
-# The share of the weight at which a source is worth naming, and keeping in the head.
-NOTABLE = 0.02
 # Weights that add up to less leave every row near the class shares.
 LEAST_WEIGHT = 0.25
 
@@ -38,7 +33,8 @@ class Auto:
     effort: str | Plan = "normal"
 
     def fit(self, problem: Problem, seed: int) -> Fit:
-        return self._fit_large(problem, seed) if large.is_large(problem) else self._fit_whole(problem, seed)
+        fit = self._fit_large(problem, seed) if large.is_large(problem) else self._fit_whole(problem, seed)
+        return fit if problem.evidence.closed else _with_far_rows(problem, fit)
 
     def views(self, problem: Problem) -> Views | Overview:
         """What it has found out about every row without the labels."""
@@ -50,19 +46,17 @@ class Auto:
         )
 
     def _fit_large(self, problem: Problem, seed: int) -> Fit:
-        rows, graph = large.sample_rows(problem), problem.graph
-        brief = Auto(self.plan.brief)
+        rows, graph, brief = large.sample_rows(problem), problem.graph, Auto(self.plan.brief)
         if graph is None:
-            return large.fit_on_sample(brief, problem, rows, seed)
-        fit = large.fit_on_sample(
-            brief, Problem(overview(problem.dataset).links_as_features, problem.evidence), rows, seed
-        )
+            return large.extended(brief._fit_whole(problem.among(rows), seed), problem, rows)
+        flat = Problem(overview(problem.dataset).links_as_features, problem.evidence)
+        fit = large.extended(brief._fit_whole(flat.among(rows), seed), flat, rows)
         fit = large.with_spread_labels(fit, problem, seed)
         beliefs = problem.evidence.clamp(fit.probabilities)
         edges = _agreement(graph, beliefs)
-        predictor = Deferred(partial(_large_head, problem, rows, self.plan.width, beliefs))
+        head, detectors = heads.for_sample(problem, rows, self.plan.width, beliefs, fit.novelty)
         explanation = fit.explanation.removesuffix(".") + _doubt_in_words(beliefs, edges) + "."
-        return replace(fit, predictor=predictor, edges=edges, explanation=explanation)
+        return replace(fit, predictor=head, detectors=detectors, edges=edges, explanation=explanation)
 
     def _fit_whole(self, problem: Problem, seed: int) -> Fit:
         evidence, graph = problem.evidence, problem.graph
@@ -78,15 +72,21 @@ class Auto:
             for latest in rounds:
                 if selection.prefers(latest[0], _held_out_accuracy(latest[1], problem)):
                     beliefs, held_out, reliance = latest
+        novelty = None if evidence.closed else find_novelty(problem, views, beliefs.mean(axis=0), rng)
+        if novelty and evidence.other is not None and evidence.other < problem.classes:
+            (beliefs, held_out), novelty = with_other(problem, novelty, beliefs, held_out), None
         edges = _agreement(graph, evidence.clamp(beliefs))
+        head, detectors = heads.for_views(problem, views, reliance, beliefs, novelty)
         return Fit(
             beliefs,
-            Deferred(partial(_head, problem, _spaces_for_head(views, reliance), beliefs)),
+            head,
             selection.history,
             edges,
             separation(problem.features, beliefs),
             f"{_reliance_in_words(reliance)}{_doubt_in_words(beliefs, edges)}.",
             held_out,
+            novelty=novelty,
+            detectors=detectors,
         )
 
     @property
@@ -126,22 +126,16 @@ def _agreement(graph: Graph | None, beliefs: np.ndarray) -> EdgeScores | None:
     return None if graph is None else EdgeScores(graph.edges, graph.agreement(beliefs))
 
 
-def _spaces_for_head(views: Views, reliance: Counter[str]) -> list[Space | Lengths]:
-    sizes, spaces = views.sizes, list[Space | Lengths](view.space for view in views.features)
-    if sizes and sizes.lengths and reliance[sizes.source] > NOTABLE * reliance.total():
-        spaces.append(sizes.lengths)
-    return spaces
-
-
-def _head(problem: Problem, spaces: Sequence[Space | Lengths], beliefs: np.ndarray) -> Predictor:
-    return (
-        distilled(spaces, problem.features, problem.graph, beliefs) if problem.features else LinkVote(beliefs)
-    )
-
-
-def _large_head(problem: Problem, rows: np.ndarray, width: int, beliefs: np.ndarray) -> Predictor:
-    spaces = fit_spaces(problem.dataset.among(rows), width) if problem.features else ()
-    return _head(problem, [own.space for own in spaces], beliefs)
+def _with_far_rows(problem: Problem, fit: Fit) -> Fit:
+    """A few rows far from all others are too few to be significant, but need no test."""
+    if problem.features is None or not (ranges := fit_ranges(problem.features, problem.labelled)):
+        return fit
+    far, novelty = ranges.predict(problem.features, None, problem.device)[:, 0], fit.novelty
+    far[problem.labelled] = 0
+    if far.any():
+        novelty = novelty or Novelty(far, far[problem.labelled])
+        novelty = replace(novelty, rows=np.maximum(novelty.rows, far))
+    return replace(fit, novelty=novelty, detectors=(*fit.detectors, ranges))
 
 
 def _reliance_in_words(reliance: Counter[str]) -> str:
@@ -149,7 +143,7 @@ def _reliance_in_words(reliance: Counter[str]) -> str:
     parts = [
         f"{source} {weight / total:.0%}"
         for source, weight in reliance.most_common()
-        if weight > NOTABLE * total
+        if weight > heads.NOTABLE * total
     ]
     text = (
         f"Relied on {', '.join(parts)}" if total > LEAST_WEIGHT else "Nothing predicted the held-out labels"

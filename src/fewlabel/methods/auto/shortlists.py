@@ -106,11 +106,10 @@ class _Mask:
 
     def _shares(self, weights: np.ndarray) -> np.ndarray:
         """Unless class sizes are known, they come from expectation maximisation, as in `log_shares`."""
-        known, classes = self.evidence.class_shares, self.evidence.classes
-        shares = self.lists.shares(weights, known)
-        for _ in range(SIZE_STEPS if known is None else 0):
+        classes, shares = self.evidence.classes, self.lists.shares(weights, None)
+        for _ in range(SIZE_STEPS):
             sizes = (self.lists.listed(shares).sum(axis=0) + 1) ** belief_in_sizes(self.given.nnz / classes)
-            shares = self.lists.shares(weights, sizes / sizes.sum())
+            shares = self.lists.shares(weights, self.evidence.known_shares(sizes / sizes.sum()))
         return shares
 
 

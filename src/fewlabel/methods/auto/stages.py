@@ -85,7 +85,7 @@ def _learn(learn: Callable[[], Tensor]) -> np.ndarray:
 def calibrated(logits: Tensor, views: Views, masks: Masks, problem: Problem, plan: Plan) -> Tensor:
     logits = caution(problem) * logits
     if plan.shares:
-        logits += log_shares(logits, masks, problem.evidence.class_shares)
+        logits += log_shares(logits, masks, problem.evidence)
     if len(remote := np.flatnonzero(~views.reached(masks.rows))):
         logits[:, :, remote] *= REMOTE_CONFIDENCE
     return logits

@@ -1,0 +1,74 @@
+"""The baseline: class-balanced logistic regression or, with links alone, the commonest class."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fewlabel.data.features import Matrix, dense
+from fewlabel.data.points import as_points
+from fewlabel.evidence.folds import hidden_folds
+from fewlabel.methods.base import Problem
+from fewlabel.runtime.devices import one_blas_thread
+
+# In units of a row's mean squared length. The middle one serves if no label can be held out.
+PENALTIES = (1 / 3, 1 / 30, 1 / 300)
+FOLDS, MOST_IN_SPAN, MOST_TO_CHOOSE = 3, 1000, 2000
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    penalty: float = PENALTIES[1]
+
+    @classmethod
+    @one_blas_thread()
+    def of(cls, problem: Problem, rng: np.random.Generator) -> Self:
+        """With the penalty that best predicts held-out labels, by the Brier score with equal classes."""
+        if problem.features is None:
+            return cls("commonest class")
+        some = np.sort(rng.permutation(len(problem.labelled))[:MOST_TO_CHOOSE])
+        codes = np.unique(problem.evidence.codes[some], return_inverse=True)[1]
+        points, folds = as_points(problem.features[problem.labelled[some]]), hidden_folds(codes, FOLDS, rng)
+        errors, weights = np.zeros(len(PENALTIES)), 1 / np.bincount(codes)[codes]
+        for hidden in (folds == fold for fold in range(1, folds.max() + 1) if codes.any()):
+            for place, own in enumerate(_path(points[~hidden], codes[~hidden], points[hidden], PENALTIES)):
+                own[np.arange(len(own)), codes[hidden]] -= 1
+                errors[place] += weights[hidden] @ np.square(own).sum(axis=1)
+        return cls("logistic regression", PENALTIES[int(errors.argmin()) if errors.any() else 1])
+
+    @one_blas_thread()
+    def predict(self, problem: Problem, rows: np.ndarray) -> np.ndarray:
+        codes = problem.evidence.codes
+        if problem.features is None:
+            return np.tile(np.bincount(codes) / len(codes), (len(rows), 1))
+        known, asked = (as_points(problem.features[own]) for own in (problem.labelled, rows))
+        return next(_path(known, codes, asked, [self.penalty]))
+
+
+def _path(
+    known: Matrix, codes: np.ndarray, asked: Matrix, penalties: Sequence[float]
+) -> Iterator[np.ndarray]:
+    """The probabilities at each penalty. Each fit starts from the last."""
+    from sklearn.linear_model import LogisticRegression
+
+    unit = max(float((known * known).sum()), 1e-9) / known.shape[0]
+    if len(codes) < min(known.shape[1], MOST_IN_SPAN):
+        known, asked = _in_span(known, asked)
+    model = LogisticRegression(class_weight="balanced", max_iter=1000, tol=1e-3, warm_start=True)
+    for penalty in penalties:
+        with warnings.catch_warnings():
+            # Few labels a class are the rule here.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            model.set_params(alpha=penalty * unit).fit(known, codes)
+        yield model.predict_proba(asked)
+
+
+def _in_span(known: Matrix, asked: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes lie in the span of the `known` rows, so these shorter rows give the same model sooner."""
+    spread, axes = np.linalg.eigh(dense(known @ known.T).astype(np.float64))
+    kept = spread >= 1e-6 * spread[-1]
+    roots = np.sqrt(spread[kept] + 1e-30)
+    return axes[:, kept] * roots, dense(asked @ known.T) @ (axes[:, kept] / roots)
