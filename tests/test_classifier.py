@@ -170,3 +170,9 @@ def test_a_scikit_learn_classifier_gets_our_features_and_is_evaluated_like_any_m
     ]
     with pytest.raises(InputError, match="Use pickle"):
         model.save(tmp_path / "m")
+
+
+@pytest.mark.parametrize("texts", [["", " ", None, ""], ["the same words"] * 4])
+def test_texts_that_are_all_alike_are_nothing_to_learn_from(texts):
+    with pytest.raises(InputError, match="nothing to learn from"):
+        Classifier(text_model=None).fit(texts, ["a", "b", None, None])

@@ -15,6 +15,7 @@ import torch
 from benchmarks import auto
 from benchmarks.datasets import ALL, EMBEDDINGS
 from benchmarks.harness import RESULTS, print_table, remembered, source_version
+from benchmarks.priors import temperature
 from benchmarks.priors.learning import accuracy, learned, tasks_of
 from benchmarks.priors.tasks import GROUPS, SOURCES
 from fewlabel.views import priors
@@ -41,7 +42,18 @@ def _tasks(sources):
 
 def learn():
     _in_processes(_prepared, range(CUTS_A_SOURCE * len(SOURCES)))
-    rows = (f"  {json.dumps(row)}: {json.dumps(own)}" for row, own in learned(_tasks(SOURCES)).items())
+    _write(learned(_tasks(SOURCES)))
+    learn_temperature()
+
+
+def learn_temperature():
+    cuts = _in_processes(temperature.fits_of, range(temperature.CUTS_A_SOURCE * len(SOURCES)))
+    _write({"temperature": temperature.learned([fit for cut in cuts for fit in cut])})
+
+
+def _write(coefficients):
+    every = json.loads(priors.PATH.read_bytes()) | coefficients
+    rows = (f"  {json.dumps(row)}: {json.dumps(own)}" for row, own in sorted(every.items()))
     priors.PATH.write_text("{\n" + ",\n".join(rows) + "\n}\n")
 
 

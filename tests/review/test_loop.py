@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 from fewlabel import Classifier, InputError
 from fewlabel.model.calibration import Calibration
-from fewlabel.review.intervals import Sample, wilson
+from fewlabel.review.intervals import Sample, powered_share, wilson
 
 
 def fitted(x, y, method="auto", closed=False, **arguments):
@@ -150,3 +150,20 @@ def test_a_table_with_a_handful_of_possible_rows_can_be_scored():
     kind = np.arange(200) % 3
     evaluation = fitted(np.eye(3)[kind], np.where(np.arange(200) < 61, kind, -1)).insights.evaluate()
     assert evaluation.scores["auto"].accuracy.value == 1 and not evaluation.too_few
+
+
+@pytest.mark.parametrize(("noise", "share", "widest"), [(0.3, 0.3, 0.1), (5, 0.3, 0.16), (0.3, 0.03, 0.07)])
+def test_prediction_powered_intervals_hold_and_narrow_with_good_predictions(noise, share, widest):
+    rng = np.random.default_rng(0)
+    members = rng.random(20_000) < share
+    predicted = 0.1 + 0.8 * (members + noise * rng.normal(size=20_000) > 0.5)
+    samples = rng.integers(20_000, size=(400, 100))
+    found = [powered_share(members[own], predicted[own], predicted.mean(), 20_000) for own in samples]
+    assert np.mean([own.low <= members.mean() <= own.high for own in found]) > 0.87
+    assert np.mean([own.high - own.low for own in found]) < widest
+
+
+def test_the_baseline_finds_a_rare_class():
+    x, truth = make_blobs([1900, 100], centers=[[0, 0], [2.5, 0]], random_state=0)
+    scores = fitted(x, np.where(np.arange(2000) < 400, truth, -1), "spreading").insights.evaluation.scores
+    assert scores["logistic regression"].recall[1].value > 0.75

@@ -80,7 +80,7 @@ def label_file(
         least = doubt.least_confidence(model.model_)
         labelled = with_doubt(model.insights.labelled, least)
         lines = summary.describe_inputs(model, inputs) + summary.describe_labels(labelled, least)
-        lines += summary.describe_unfamiliar(model, inputs)
+        lines += summary.describe_shares(model) + summary.describe_unfamiliar(model, inputs)
         lines += [model.explanation_] if model.explanation_ else []
         lines += summary.describe_suspects(model, inputs)
         more = detail_columns(model.classes_, labelled, model.insights.suspect_labels()) if details else []

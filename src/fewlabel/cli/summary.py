@@ -96,6 +96,20 @@ def _thresholds(least: np.ndarray) -> str:
     )
 
 
+def describe_shares(model: Labeller) -> list[str]:
+    """The rows given a class may be more or fewer than the class has."""
+    table = model.insights.class_shares().sort("share", descending=True, maintain_order=True).drop_nulls()
+    shares = [
+        f"{name} {_percent(share)}% ({_percent(low)}-{_percent(high)})"
+        for name, share, low, high in table.iter_rows()
+    ]
+    return [f"Likely shares, with 90% intervals: {_some(shares, 2 * SHOWN)}."] if shares else []
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.{0 if 0.095 <= share <= 0.99 else 1}f}"
+
+
 def describe_unfamiliar(model: Labeller, inputs: Inputs) -> list[str]:
     if not len(rows := model.insights.typical_unfamiliar_rows(SHOWN - 2)):
         return []

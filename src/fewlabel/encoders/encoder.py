@@ -108,7 +108,9 @@ def _fit_frame(X: Any, frame: pl.DataFrame, options: EncoderOptions) -> tuple[En
     if not frame.width:
         return Encoder((0,), None, (), None), None
     is_list = not is_frame(X) and frame.dtypes == [pl.String]
-    if is_list and not options.column_types and guess_type(frame.to_series())[0] != "image":
+    # Texts that are all blank or all the same stay out, as such a column of a table does.
+    varied = is_list and frame.to_series().str.strip_chars().fill_null("").n_unique() > 1
+    if varied and not options.column_types and guess_type(frame.to_series())[0] != "image":
         options = replace(options, column_types={frame.columns[0]: "text"})
     table, encode = fit_table(frame, options)
     blocks = encode()

@@ -116,6 +116,17 @@ class Novelty:
 
 
 @dataclass(frozen=True, eq=False)
+class ClassSizes:
+    """The 90% interval of each class's share. `precisions`, classes x `tops`, are those to expect of that
+    share of all rows which are likeliest to be of the class."""
+
+    low: np.ndarray
+    high: np.ndarray
+    tops: np.ndarray
+    precisions: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     probabilities: np.ndarray
     predictor: Predictor
@@ -129,6 +140,7 @@ class Fit:
     novelty: Novelty | None = None
     detectors: tuple[Predictor, ...] = ()
     """The first column of each one's prediction is a new row's novelty."""
+    sizes: ClassSizes | None = None
 
 
 class Method(Protocol):

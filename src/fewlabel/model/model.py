@@ -67,6 +67,7 @@ class Model:
     detectors: tuple[Predictor, ...] = ()
     other: int | None = None
     profile: Profile | None = None
+    class_calibrations: tuple[Calibration, ...] = ()
 
     @property
     def takes_links(self) -> bool:
@@ -83,7 +84,10 @@ class Model:
         return self.calibration.least_confidence(precision)
 
     def class_confidences(self, precision: float) -> np.ndarray:
-        return np.full(len(self.classes), self.confidence_for(precision))
+        """As `confidence_for`, for each class by itself. A model from format 1 has one for all."""
+        overall = self.confidence_for(precision)
+        own = [calibration.least_confidence(precision) for calibration in self.class_calibrations]
+        return np.array(own or [overall] * len(self.classes))
 
     def label(self, X: Any, graph: Any, rows: int | None, outside_nodes: int, device: str) -> Labelled:
         if X is None and (self.encoder is not None or rows is None):

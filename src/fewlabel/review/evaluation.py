@@ -105,9 +105,7 @@ def against_truth(
     rows = np.flatnonzero((answers >= 0) & (problem.labels < 0))
     truth, decisions, notes = answers[rows], fitted.decisions[rows], []
     if unknown := np.count_nonzero(truth == problem.classes):
-        notes.append(
-            f"{unknown:,} answers name classes that have no label, so only a blank is right."
-        )
+        notes.append(f"{unknown:,} answers name classes with no label, so only a blank is right.")
     if not len(rows):
         return Evaluation({}, rows, truth, probabilities[rows], ("No answer is for an unlabelled row.",))
     contenders = _contenders(fitted, methods)
@@ -128,7 +126,7 @@ def against_truth(
 
 
 def _picked_by_class(counts: np.ndarray, shares: np.ndarray) -> bool:
-    """Whether the counts are all equal, or too far from the classes' shares for a random sample (a G-test)."""
+    """Whether the counts are all equal, or too far from the shares for a random sample (a G-test)."""
     seen = counts > 0
     surprise = 2 * counts[seen] @ np.log(counts[seen] / counts.sum() / (shares[seen] + 1e-9))
     return bool(

@@ -72,14 +72,25 @@ class Insights:
             if method != self.method:
                 own = method_name(method)
                 others[f"{own} {len(others) + 2}" if own == name or own in others else own] = method
-        fitted = Fitted(self.problem, self.labels.classes, self.labelled, self.fit.novelty, self.seed)
         if truth is not None:
             answers = self._aligned("truth", self.labels.code(truth, unknown=self.problem.classes))
-            return against_truth(fitted, name, others, answers)
+            return against_truth(self._fitted, name, others, answers)
         if folds < 2:
             raise InputError("At least two folds are needed.")
         codes = None if groups is None else self._aligned("groups", group_codes(groups))
-        return cross_validate(fitted, {name: self.method, **others}, codes, folds)
+        return cross_validate(self._fitted, {name: self.method, **others}, codes, folds)
+
+    def class_shares(self) -> pl.DataFrame:
+        """Each labelled class's share of the rows that are of one, with a 90% interval where Auto has one."""
+        # Many rows of no class blur the ranks that the intervals rest on.
+        shares, sizes = (
+            self._fitted.shares,
+            self.fit.sizes if self._fitted.chances[:, -1].mean() < 0.05 else None,
+        )
+        low, high = (np.minimum(sizes.low, shares), np.maximum(sizes.high, shares)) if sizes else (None, None)
+        return pl.DataFrame(
+            {"label": self._names(np.arange(len(shares))), "share": shares, "low": low, "high": high}
+        )
 
     def suspect_labels(self) -> pl.DataFrame:
         """Row, given label, the class that the evidence favours, and its probability; the worst first."""
@@ -109,6 +120,10 @@ class Insights:
         if len(pool) <= count:
             return np.sort(pool)
         return Cover(self.points, pool, self.problem.labelled).picks(np.ones(len(pool)), count)
+
+    @cached_property
+    def _fitted(self) -> Fitted:
+        return Fitted(self.problem, self.labels.classes, self.labelled, self.fit.novelty, self.seed)
 
     @property
     def _unfamiliar(self) -> np.ndarray:

@@ -77,6 +77,9 @@ def powered_share(members: np.ndarray, predicted: np.ndarray, overall: float, ro
     slope = float(
         np.clip(np.mean((predicted - predicted.mean()) * members) / (predicted.var() + 1e-12), 0, 1)
     )
+    # A slope that rests on a few members would add more noise than it takes away.
+    fewer = min(members.sum(), count - members.sum())
+    slope *= fewer / (fewer + 3)
     residuals = members - slope * predicted
     # A pseudo-count of errors, since a small sample often happens to hold none.
     gain = max(1, variance / (residuals.var() + 1.5 / count))

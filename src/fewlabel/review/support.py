@@ -7,11 +7,11 @@ import numpy as np
 from fewlabel.data.features import zero_rows
 from fewlabel.encoders.encoder import Encoder
 from fewlabel.methods.base import Fit, Problem
-from fewlabel.model.calibration import Calibration
 from fewlabel.model.decision import Labelled, decided
 from fewlabel.model.drift import Profile
 from fewlabel.model.links import supported_nodes
 from fewlabel.model.model import Model, filled
+from fewlabel.review.precision import calibrations
 
 
 def completed(problem: Problem, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -27,13 +27,12 @@ def concluded(
     problem: Problem, fit: Fit, encoder: Encoder | None, classes: np.ndarray
 ) -> tuple[Model, Labelled]:
     """The model for new rows, and the result for the fitted ones."""
-    graph, evidence, calibration = problem.graph, problem.evidence, None
+    graph, evidence = problem.graph, problem.evidence
     probabilities, supported, guess = completed(problem, fit.probabilities)
     novelty = (problem.labels < 0) * (fit.novelty.rows if fit.novelty else np.float32(0))
     labelled = decided(classes, probabilities, novelty, supported, evidence.other)
     labelled = replace(labelled, source=np.where(problem.labels >= 0, "given", labelled.source))
-    if fit.held_out is not None:
-        calibration = _calibration(problem, fit, labelled)
+    overall, by_class = calibrations(problem, fit, labelled)
     model = Model(
         encoder and encoder.without_rare(),
         fit.predictor,
@@ -42,19 +41,13 @@ def concluded(
         _blanks_are_known(problem),
         problem.size + problem.dataset.outside_nodes,
         None if graph is None else np.flatnonzero(~supported_nodes(supported, graph)),
-        calibration,
+        overall,
         fit.detectors,
         evidence.other,
         None if problem.features is None else Profile.of(problem.features),
+        by_class,
     )
     return model, labelled
-
-
-def _calibration(problem: Problem, fit: Fit, labelled: Labelled) -> Calibration:
-    assert fit.held_out is not None
-    predicted = labelled.confidence[labelled.source == "predicted"]
-    confidence = predicted if len(predicted) else fit.held_out.max(axis=1)
-    return Calibration.of(confidence, fit.held_out[problem.scored], problem.evidence.codes[problem.scored])
 
 
 def _blanks_are_known(problem: Problem) -> bool:

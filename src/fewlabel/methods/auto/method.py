@@ -1,10 +1,10 @@
 """Auto as a method: run the stages, keep one, and say what it relied on."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from torch import Tensor
 
 from fewlabel.errors import InputError
 from fewlabel.graph import Graph
@@ -14,8 +14,8 @@ from fewlabel.methods.auto.novelty import find_novelty, with_other
 from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.shortlists import fit_shortlists
-from fewlabel.methods.auto.stages import calibrated, stages
-from fewlabel.methods.base import EdgeScores, Fit, Method, Novelty, Problem, Selection
+from fewlabel.methods.auto.stages import calibrated, settled, stages
+from fewlabel.methods.base import ClassSizes, EdgeScores, Fit, Method, Novelty, Problem, Selection
 from fewlabel.methods.column_weights import separation
 from fewlabel.runtime.devices import seeded
 from fewlabel.views.extent import fit_ranges
@@ -64,17 +64,14 @@ class Auto:
         plan = self.plan.lighter if len(evidence.hidden) else self.plan
         views = views_of(problem.dataset, plan.width, plan.link_trust)
         with seeded(seed, problem.device):
-            rounds = (
-                [fit_shortlists(problem, views, plan, rng)]
-                if large.needs_shortlists(problem)
-                else _rounds(problem, views, plan, rng, seed)
-            )
-            for latest in rounds:
-                if selection.prefers(latest[0], _held_out_accuracy(latest[1], problem)):
-                    beliefs, held_out, reliance = latest
+            if large.needs_shortlists(problem):
+                (beliefs, held_out, reliance), sizes = fit_shortlists(problem, views, plan, rng), None
+                selection.prefers(beliefs, _held_out_accuracy(held_out, problem))
+            else:
+                beliefs, held_out, reliance, sizes = _fit_panel(problem, views, plan, selection, rng, seed)
         novelty = None if evidence.closed else find_novelty(problem, views, beliefs.mean(axis=0), rng)
         if novelty and evidence.other is not None and evidence.other < problem.classes:
-            (beliefs, held_out), novelty = with_other(problem, novelty, beliefs, held_out), None
+            (beliefs, held_out), novelty, sizes = with_other(problem, novelty, beliefs, held_out), None, None
         edges = _agreement(graph, evidence.clamp(beliefs))
         head, detectors = heads.for_views(problem, views, reliance, beliefs, novelty)
         return Fit(
@@ -87,6 +84,7 @@ class Auto:
             held_out,
             novelty=novelty,
             detectors=detectors,
+            sizes=sizes,
         )
 
     @property
@@ -103,18 +101,24 @@ def auto_like(method: Method) -> Auto:
     return method if isinstance(method, Auto) else Auto()
 
 
-def _rounds(
-    problem: Problem, views: Views, plan: Plan, rng: np.random.Generator, seed: int
-) -> Iterator[tuple[np.ndarray, np.ndarray, Counter[str]]]:
-    """After each stage: all rows' probabilities, the labelled ones' when hidden, and each source's weight."""
+def _fit_panel(
+    problem: Problem, views: Views, plan: Plan, selection: Selection, rng: np.random.Generator, seed: int
+) -> tuple[np.ndarray, np.ndarray, Counter[str], ClassSizes | None]:
+    """All rows' probabilities, the labelled ones' when hidden, each source's weight, and the class sizes."""
     masks = Masks.of(problem, plan.folds, rng)
-    members = panel(problem.dataset, views, masks, plan, seed)
-    every = stages(problem, views, members, masks, plan, seed)
+
+    def probabilities(logits: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        return logits[0].softmax(dim=0).T.contiguous().numpy(), masks.held_out(logits).softmax(dim=1).numpy()
+
+    every = stages(problem, views, panel(problem.dataset, views, masks, plan, seed), masks, plan, seed)
     # A fold of an evaluation keeps no history, and has no validation labels to choose a stage by.
     for mixed in deque(every, maxlen=1) if len(problem.evidence.hidden) else every:
         logits = calibrated(mixed.logits, views, masks, problem, plan)
-        beliefs = logits[0].softmax(dim=0).T.contiguous()
-        yield beliefs.numpy(), masks.held_out(logits).softmax(dim=1).numpy(), mixed.reliance
+        beliefs, held_out = probabilities(logits)
+        if selection.prefers(beliefs, _held_out_accuracy(held_out, problem)):
+            kept, reliance = logits, mixed.reliance
+    kept, sizes = settled(kept, views, masks, problem, plan)
+    return *probabilities(kept), reliance, sizes
 
 
 def _held_out_accuracy(held_out: np.ndarray, problem: Problem) -> dict[str, float]:

@@ -16,7 +16,9 @@ from fewlabel.views.views import Views
 
 FOLDS, FEWEST_ROWS, SAMPLE = 5, 20, 3000
 CLUSTERS_A_CLASS, MOST_CLUSTERS, CLUSTER_SHARPNESS = 3, 300, 12
-LEAST_EVIDENCE = 2.0
+# The log Bayes factor that counts as significant, and the conductance of a clean cut.
+LEAST_EVIDENCE, CLEAN_CUT = 1.0, 0.05
+MOST_CHANGED = 0.15
 
 
 def find_novelty(
@@ -33,16 +35,20 @@ def find_novelty(
     if len(others) < FEWEST_ROWS or not (len(scored) or evidence.other is not None):
         return None
 
-    def ranked(scores: np.ndarray) -> np.ndarray:
-        """Rows x folds ranks among the unlabelled rows. Tied rows share the middle one."""
+    def ranked(
+        scores: np.ndarray, among: np.ndarray | slice = slice(None), ties: np.ndarray | float = 0.5
+    ) -> np.ndarray:
+        """Rows x folds ranks among the unlabelled rows. `ties` says where a row falls among its equals."""
         places = [
-            (reference.searchsorted(own) + reference.searchsorted(own, "right") + 1) / 2
-            for own, reference in zip(scores.T, np.sort(scores[others].T), strict=True)
+            reference.searchsorted(own) * (1 - ties) + (reference.searchsorted(own, "right") + 1) * ties
+            for own, reference in zip(scores[among].T, np.sort(scores[others].T), strict=True)
         ]
         return np.column_stack(places).astype(np.float32) / (len(others) + 1)
 
-    def coverage(ranks: np.ndarray) -> Coverage:
-        return Coverage.of(ranks[rows[scored], folds[scored]], _weights(codes[scored], shares))
+    def coverage(scores: np.ndarray) -> Coverage:
+        # Only with ties broken at random are the ranks even.
+        ranks = ranked(scores, rows[scored], rng.random(len(scored)))
+        return Coverage.of(ranks[np.arange(len(scored)), folds[scored]], _weights(codes[scored], shares))
 
     shown = [(folds != fold) | (fold == 0) for fold in range(folds.max() + 1)]
     points = problem.dataset.once((views, "evened"), lambda: _evened(views))
@@ -51,11 +57,11 @@ def find_novelty(
     by_cluster = _cluster_means(
         density, points, others, min(CLUSTERS_A_CLASS * problem.classes, MOST_CLUSTERS)
     )
-    if evidence.other is None and coverage(ranked(by_cluster)).evidence < LEAST_EVIDENCE:
+    if evidence.other is None and coverage(by_cluster).evidence < LEAST_EVIDENCE:
         return None
     cosines = np.column_stack([_nearest_mean(points, rows[own], codes[own], problem.device) for own in shown])
-    ranks = ranked(ndtri(ranked(cosines)) + _averaged(graph, density) / 2)
-    chances = coverage(ranks).novelty(ranks) * judged[:, None]
+    closeness = ndtri(ranked(cosines)) + _averaged(graph, density) / 2
+    chances = _snapped(graph, coverage(closeness).novelty(ranked(closeness))) * judged[:, None]
     hidden_in = np.zeros(len(known), np.int64)
     hidden_in[known] = folds
     return Novelty(chances[:, 0], chances[evidence.labelled, hidden_in])
@@ -124,6 +130,21 @@ def _roots(graph: Graph) -> np.ndarray:
 def _averaged(graph: Graph, scores: np.ndarray) -> np.ndarray:
     sums = smooth(graph, np.column_stack([scores, np.ones(len(scores), np.float32)]), keep=0.85, steps=8)
     return sums[:, :-1] / sums[:, -1:]
+
+
+def _snapped(graph: Graph, chances: np.ndarray) -> np.ndarray:
+    """A few ranks cannot say just where the known classes end, but a gap between the rows can.
+
+    Neighbours are drawn to one side, by mean-field steps. That stands if few edges join the two sides, and
+    few rows changed theirs.
+    """
+    odds, sides = logit(chances.clip(0.01, 0.99)) / 5, chances
+    for _ in range(10):
+        sides = expit(odds + 4 * _averaged(graph, 2 * sides - 1))
+    outside = sides[:, 0] > 0.5
+    cut = np.average(np.diff(outside[graph.edges])[:, 0], weights=graph.weights)
+    changed = np.mean(outside != (chances[:, 0] > 0.5))
+    return sides if cut < CLEAN_CUT * 2 * outside.var() and changed < MOST_CHANGED else chances
 
 
 def _cluster_means(scores: np.ndarray, points: np.ndarray, sample: np.ndarray, count: int) -> np.ndarray:

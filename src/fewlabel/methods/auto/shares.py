@@ -1,5 +1,6 @@
 """How large each class is. Labels picked class by class do not say, but the unlabelled rows do."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,21 +16,43 @@ def log_shares(logits: Tensor, masks: Masks, evidence: Evidence | None) -> Tenso
     Unless they are known, shares come from expectation maximisation (Saerens et al.). With few labels
     a class looks large by luck as often as in truth, so they are drawn towards the shares among the labels.
     """
-    likelihoods = logits[:, :, :: logits.shape[2] // SAMPLE + 1].softmax(dim=1) + 1e-12
+    likelihoods = _likelihoods(logits)
     counts = masks.shown[:, :, masks.fair].sum(dim=2, keepdim=True).clamp_min(1)
     weights = among_labels = counts / counts.sum(dim=1, keepdim=True)
-
-    def shares(weights: Tensor) -> Tensor:
-        return weights * (likelihoods / (weights.transpose(1, 2) @ likelihoods)).mean(dim=2, keepdim=True)
-
     for _ in range(10):
-        weights = shares(weights) + 0.3 * among_labels
+        weights = _shares(likelihoods, weights) + 0.3 * among_labels
     belief = belief_in_sizes(masks.per_class)
-    goal = shares(weights) ** belief * among_labels ** (1 - belief)
-    if known := evidence is not None and evidence.class_shares is not None:
-        goal = torch.tensor(evidence.known_shares(goal[..., 0].numpy()))[..., None]
-    for _ in range(100 if known else 10):
-        weights = weights * goal / shares(weights)
+    goal = _shares(likelihoods, weights) ** belief * among_labels ** (1 - belief)
+    if evidence is None or evidence.class_shares is None:
+        return _offsets(likelihoods, weights, goal, 10)
+    return _offsets(
+        likelihoods, weights, torch.tensor(evidence.known_shares(goal[..., 0].numpy()))[..., None], 100
+    )
+
+
+def mean_shares(logits: Tensor) -> np.ndarray:
+    """With all labels."""
+    return _likelihoods(logits[:1])[0].mean(dim=1).numpy()
+
+
+def offsets_for(logits: Tensor, shares: np.ndarray) -> Tensor:
+    """What to add to each class's logits for the rows to fall into these shares."""
+    goal = torch.tensor(shares, dtype=torch.float32)[None, :, None]
+    return _offsets(_likelihoods(logits[:1]), torch.ones_like(goal), goal, 40)
+
+
+def _likelihoods(logits: Tensor) -> Tensor:
+    return logits[:, :, :: logits.shape[2] // SAMPLE + 1].softmax(dim=1) + 1e-12
+
+
+def _shares(likelihoods: Tensor, weights: Tensor) -> Tensor:
+    return weights * (likelihoods / (weights.transpose(1, 2) @ likelihoods)).mean(dim=2, keepdim=True)
+
+
+def _offsets(likelihoods: Tensor, weights: Tensor, goal: Tensor, steps: int) -> Tensor:
+    """Iterative proportional fitting."""
+    for _ in range(steps):
+        weights = weights * goal / _shares(likelihoods, weights)
         weights = (weights / weights.sum(dim=1, keepdim=True)).clamp_min(1e-12)
     return weights.log()
 

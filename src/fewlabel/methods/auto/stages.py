@@ -1,13 +1,16 @@
 """Auto's stages: ask a panel of learners, mix their opinions, and let them teach each other."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.adapted_text import adaptable_model, adapted_text
+from fewlabel.methods.auto.class_ranks import ClassRanks
 from fewlabel.methods.auto.co_learners import sharpened
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
@@ -15,11 +18,13 @@ from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.mixing import Mix, Opinion, mix
 from fewlabel.methods.auto.panel import Member
 from fewlabel.methods.auto.plan import Plan
-from fewlabel.methods.auto.shares import log_shares
-from fewlabel.methods.base import Problem
+from fewlabel.methods.auto.shares import log_shares, mean_shares, offsets_for
+from fewlabel.methods.auto.temperature import temperature_terms
+from fewlabel.methods.base import ClassSizes, Problem
 from fewlabel.nn.resuming import kept_step
 from fewlabel.runtime.progress import track
 from fewlabel.runtime.tasks import run_each
+from fewlabel.views import priors
 from fewlabel.views.feature_view import foremost
 from fewlabel.views.views import Views
 
@@ -89,6 +94,27 @@ def calibrated(logits: Tensor, views: Views, masks: Masks, problem: Problem, pla
     if len(remote := np.flatnonzero(~views.reached(masks.rows))):
         logits[:, :, remote] *= REMOTE_CONFIDENCE
     return logits
+
+
+def settled(
+    logits: Tensor, views: Views, masks: Masks, problem: Problem, plan: Plan
+) -> tuple[Tensor, ClassSizes | None]:
+    """The last word on the `calibrated` logits of the kept stage: their scale, then the class shares."""
+    scale = np.exp(priors.score(temperature_terms(logits, views.points, masks)))
+    logits = logits * torch.tensor(
+        np.where(views.reached(masks.rows), scale, min(scale, 1)), dtype=logits.dtype
+    )
+    if not plan.shares:
+        return logits, None
+    ranks, estimate, evidence = ClassRanks.of(logits, masks), mean_shares(logits), problem.evidence
+    shares = evidence.known_shares(ranks.shares(estimate))
+    sizes = ranks.sizes(estimate, shares)
+    if evidence.class_shares is not None:
+        low, high = (
+            np.where(np.isnan(evidence.class_shares), own, shares) for own in (sizes.low, sizes.high)
+        )
+        sizes = replace(sizes, low=low, high=high)
+    return logits + offsets_for(logits, shares), sizes
 
 
 def caution(problem: Problem) -> float:
