@@ -67,7 +67,8 @@ def test_the_fit_and_the_estimate_go_without_it_unless_its_type_is_given(as_fram
     x = pl.DataFrame(x, schema=["x0", "x1"]) if as_frame else x
     with pytest.warns(UserWarning, match="Left out 'x1'"):
         model = Classifier(effort="fast", random_state=0).fit(x, y)
-    assert model.insights.evaluation.scores["auto"].accuracy.value == pytest.approx(0.69, abs=0.1)
+    # The real column allows 69%, and an estimate from 100 labels has a standard error of 5.
+    assert model.insights.evaluation.scores["auto"].accuracy.value == pytest.approx(0.69, abs=0.15)
     assert np.mean(model.predict(x) == TRUTH[:600]) > 0.62
     assert "x1" in Classifier(effort="fast", column_types={"x1": "number"}).fit(x, y).column_weights_
 

@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -137,3 +138,15 @@ def test_tied_ranks_in_a_single_column_are_no_evidence():
     truth = rng.integers(2, size=600)
     model = fitted((truth + rng.normal(size=600))[:, None], np.where(np.arange(600) < 100, truth, -1))
     assert "unfamiliar" not in model.label_source_
+
+
+def test_rows_are_no_strangers_for_coming_later_than_the_labels():
+    x, truth, _ = blobs(classes=3, size=1500)
+    days = pl.Series(
+        "day", np.datetime64("2024-01-01") + np.arange(1500) // 8 + 900 * (np.arange(1500) >= 1000)
+    )
+    table = pl.DataFrame(x[:, :4]).with_columns(days)
+    model = fitted(table[:1000], np.where(np.arange(1000) < 100, truth[:1000], -1))
+    new = model.label(table[1000:])
+    assert "unfamiliar" not in model.label_source_ and np.mean(new.source == "unfamiliar") < 0.02
+    assert np.mean(new.labels == truth[1000:]) > 0.9 and not new.notes

@@ -19,7 +19,7 @@ def marked(tmp_path_factory):
     y = [(MARKUP, "plain")[code] for code in truth[:50]] + [None] * 70
     y[0] = "plain"
     edges = [(i, i + 2) for i in range(118)] + [(2, 3)]
-    model = Classifier(effort="fast", random_state=0).fit(table, y, graph=edges)
+    model = Classifier(effort="fast", closed=True, random_state=0).fit(table, y, graph=edges)
     model.history_ = ({"round": 0, "held_out_accuracy": 0.9}, {"round": 1, "held_out_accuracy": 0.95})
     model.column_weights_ = {MARKUP: 0.6, "y": 0.4}
     path = tmp_path_factory.mktemp("report") / "report.html"

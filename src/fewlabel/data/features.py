@@ -1,5 +1,6 @@
 """Encoded features: what every encoder produces and every method reads."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ Kind = Literal["numbers", "sparse", "embedding", "pixels"]
 SPARSE_DENSITY = 0.15
 # A model holds no word, value or point that fewer rows share.
 LEAST_ROWS = 3
+DATE_PART = re.compile(r" \((time|month|weekday|hour)\)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +49,23 @@ class Block:
         return replace(self, values=self.values[rows], missing=missing, texts=texts)
 
     def without_rare(self) -> Block:
-        if not self.rare:
-            return self
-        kept = ~np.isin(np.arange(self.values.shape[1]), self.rare)
-        values = self.values * kept
-        return replace(self, values=values if isinstance(values, np.ndarray) else values.tocsr(), rare=())
+        return replace(self._zeroed(self.rare), rare=()) if self.rare else self
+
+    @property
+    def dates(self) -> tuple[int, ...]:
+        """The columns that are parts of one."""
+        columns = self.columns if self.name == "columns" else ()
+        return tuple(
+            place for place, name in enumerate(columns) if name[-1:] == ")" and DATE_PART.search(name)
+        )
+
+    def without_dates(self) -> Block:
+        """Time moves on, so a later row is no stranger for that."""
+        return self._zeroed(dates) if (dates := self.dates) else self
+
+    def _zeroed(self, columns: tuple[int, ...]) -> Block:
+        values = self.values * ~np.isin(np.arange(self.values.shape[1]), columns)
+        return replace(self, values=values if isinstance(values, np.ndarray) else values.tocsr())
 
     @property
     def cells(self) -> Matrix:
@@ -113,6 +127,9 @@ class Features:
     def without_rare(self) -> Features:
         return Features(tuple(block.without_rare() for block in self.blocks))
 
+    def without_dates(self) -> Features:
+        return Features(tuple(block.without_dates() for block in self.blocks))
+
     @cached_property
     def matrix(self) -> Matrix:
         parts = [flatten(block.values) for block in self.blocks]
@@ -163,8 +180,8 @@ def feature_name(column: str, category: str) -> str:
 
 
 def source_column(feature: str) -> str:
-    """The table column behind a feature, even if `feature_name` made its name."""
-    return feature.partition(" = ")[0]
+    """The table column behind a feature, even if it is a category or a part of a date."""
+    return DATE_PART.sub("", feature.partition(" = ")[0])
 
 
 def stack_rows(upper: Matrix, lower: Matrix) -> Matrix:

@@ -46,7 +46,7 @@ class Reach:
 
     def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         assert features is not None
-        points = self.space.compact(self.space.wide(features))
+        points = self.space.compact(self.space.wide(features.without_dates()))
         far = (squared_gaps(points, self.centres) > self.limit) & ~zero_rows(points)
         return far[:, None].astype(np.float32)
 

@@ -28,7 +28,7 @@ class Moments:
         width = sum(block.values.shape[1] for block in _watched(features))
         count = max(200, min(SAMPLE, SAMPLE_CELLS // max(1, width)))
         sample = features[:: len(features) // count + 1]
-        parts = [_clipped(block.without_rare()) for block in _watched(sample)]
+        parts = [_clipped(block.without_rare().without_dates()) for block in _watched(sample)]
         sums = (np.concatenate([[], *((own**power).sum(axis=0) for own in parts)]) for power in (1, 2))
         return cls(len(sample), *sums)
 

@@ -85,6 +85,12 @@ class Dataset:
         return replace(self, features=None)
 
     @cached_property
+    def without_dates(self) -> Dataset:
+        if self.features is None or not self.features.blocks[0].dates:
+            return self
+        return replace(self, features=self.features.without_dates())
+
+    @cached_property
     def _with_outside_nodes(self) -> Dataset:
         assert self.graph is not None
         features = None if self.features is None else padded(self.features, self.graph, 0)

@@ -16,7 +16,7 @@ def fit_ranges(features: Features, labelled: np.ndarray) -> Ranges | None:
     block, size = features.blocks[0], len(features)
     if block.kind != "numbers" or block.name != "columns" or size < FEWEST_FOR_RANGES:
         return None
-    values = block.without_rare().values
+    values = block.without_rare().without_dates().values
     count = np.clip(SAMPLE_CELLS // values.shape[1], 200, SAMPLE)
     rng = np.random.default_rng(0)
     given = dense(values[rng.permutation(labelled)[:count]])
@@ -45,7 +45,7 @@ def _top(ordered: np.ndarray, highest_label: np.ndarray) -> np.ndarray:
 def fit_reach(space: Space, features: Features) -> Reach:
     """The centres come from half of a sample, and the limit from the other half, which is new to them."""
     rows = np.random.default_rng(0).permutation(len(features))[:SAMPLE]
-    points = space.compact(space.wide(features[rows].without_rare()))
+    points = space.compact(space.wide(features[rows].without_rare().without_dates()))
     points = points[~zero_rows(points)]
     if len(points) < FEWEST_FOR_REACH:
         return Reach(space, np.zeros((1, points.shape[1]), np.float32), np.inf)

@@ -60,4 +60,4 @@ def _side_by_side(parts: list[np.ndarray], views: list[FeatureView]) -> np.ndarr
     """Joined with the strongest columns first. A view that the links do not bear out is only noise here."""
     weights = np.array([view.space.prior * (view.statistics["linked"] + 0.02) for view in views], np.float32)
     joined = np.hstack([part * own**0.5 for part, own in zip(parts, weights / weights.sum(), strict=True)])
-    return joined if len(parts) == 1 else joined[:, np.argsort(-joined.var(axis=0))]
+    return joined if len(parts) == 1 else joined.take(np.argsort(-joined.var(axis=0)), axis=1)

@@ -9,7 +9,7 @@ import scipy
 from fewlabel.data.label_spellings import class_key
 
 ONLY_LABELLED, REPEATS_LABELS = "filled almost only on labelled rows", "it repeats the given labels"
-SAMPLE, LEAST_MATCH = 500, 0.98
+SAMPLE, LEAST_MATCH, FEW_COLUMNS = 500, 0.98, 100
 # Flags and counts are spelled as such classes are, so it takes many labels to rule out a real one.
 FEWEST_NAMES, FEWEST_NUMBERS = 4, 30
 PLAIN_WORDS = {"true", "false", "yes", "no", "y", "n", "t", "f"}
@@ -36,6 +36,8 @@ def find_leaks(table: pl.DataFrame | np.ndarray, given: Given) -> dict[int, str]
     # A value that nearly all rows have is also their median.
     usual = np.sort(unlabelled, axis=0)[len(unlabelled) // 2]
     unusual = 10 * (unlabelled != usual).mean(axis=0) < (labelled != usual).mean(axis=0)
+    # Among many columns, as of words, some are rare ones whose few rows happen to have labels.
+    unusual &= (labelled != usual).mean(axis=0) >= (0.1 if table.shape[1] <= FEW_COLUMNS else 0.5)
     leaks = {
         place: ONLY_LABELLED
         for place in np.flatnonzero(unusual & ((labelled != usual).sum(axis=0) > 2)).tolist()

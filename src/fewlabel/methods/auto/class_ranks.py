@@ -38,11 +38,7 @@ class ClassRanks:
     @classmethod
     def of(cls, logits: Tensor, masks: Masks) -> Self:
         scored, classes = np.flatnonzero(masks.scored), masks.classes
-        unlabelled = (
-            np.delete(np.arange(masks.size), masks.rows)
-            if len(masks.rows) < masks.size / 2
-            else np.arange(masks.size)
-        )
+        unlabelled = masks.unlabelled
         sample = unlabelled[:: len(unlabelled) // min(SAMPLE, SAMPLE_SCORES // classes) + 1]
         others = _log_odds(logits[:, :, sample]).numpy()
         others.sort()
@@ -63,17 +59,13 @@ class ClassRanks:
         likelihoods = counts.reshape(classes, -1) @ densities.reshape(2 * counts.shape[2], -1)
         return cls(likelihoods.reshape(classes, len(LOG_ODDS), -1), counts[:, 1].sum(axis=1))
 
-    def shares(self, estimate: np.ndarray) -> np.ndarray:
-        """The `estimate`, corrected the more, the more labels a class has.
-
-        It was drawn towards the shares among the labels, so it is least to be trusted far below those.
-        """
-        rarity = np.log((self.counts + 1e-9) / (self.counts.sum() + 1e-9) / (estimate + 1e-9)).clip(0, 2)
+    def lowered(self, estimate: np.ndarray) -> np.ndarray:
+        """The `estimate` was drawn towards the shares among the labels, so a class far below its own there
+        may be rarer still. Other classes stay, since for them the ranks add only noise."""
+        rarity = np.log((self.counts + 1e-9) / (self.counts.sum() + 1) / (estimate + 1e-9)).clip(0, 2)
         spreads = LIKELY_SPREAD * (1 + 2 * rarity) * (self.counts + 1) / (self.counts + 5)
-        shares = np.where(
-            self.counts, expit(self._posterior(estimate, spreads).sum(axis=2) @ LOG_ODDS), estimate
-        )
-        return shares / shares.sum()
+        ranked = expit(self._posterior(estimate, spreads).sum(axis=2) @ LOG_ODDS)
+        return estimate * np.minimum(ranked / (estimate + 1e-12), 1) ** np.interp(rarity, (0.4, 1), (0, 1))
 
     def sizes(self, estimate: np.ndarray, shares: np.ndarray) -> ClassSizes:
         """The intervals hold the `shares` that were settled on."""

@@ -51,6 +51,11 @@ class Masks:
     def scored(self) -> np.ndarray:
         return (self.hidden_in > 0) & self.fair
 
+    @property
+    def unlabelled(self) -> np.ndarray:
+        """Or all rows, where most have a label."""
+        return np.delete(np.arange(self.size), self.rows if len(self.rows) < self.size / 2 else [])
+
     def labels(self, mask: int) -> np.ndarray:
         """The class code of every row as `mask` shows it."""
         labels = np.full(self.size, -1)

@@ -69,7 +69,7 @@ class Auto:
                 selection.prefers(beliefs, _held_out_accuracy(held_out, problem))
             else:
                 beliefs, held_out, reliance, sizes = _fit_panel(problem, views, plan, selection, rng, seed)
-        novelty = None if evidence.closed else find_novelty(problem, views, beliefs.mean(axis=0), rng)
+        novelty = None if evidence.closed else _novelty(problem, plan, beliefs.mean(axis=0), rng)
         if novelty and evidence.other is not None and evidence.other < problem.classes:
             (beliefs, held_out), novelty, sizes = with_other(problem, novelty, beliefs, held_out), None, None
         edges = _agreement(graph, evidence.clamp(beliefs))
@@ -128,6 +128,15 @@ def _held_out_accuracy(held_out: np.ndarray, problem: Problem) -> dict[str, floa
 
 def _agreement(graph: Graph | None, beliefs: np.ndarray) -> EdgeScores | None:
     return None if graph is None else EdgeScores(graph.edges, graph.agreement(beliefs))
+
+
+def _novelty(problem: Problem, plan: Plan, shares: np.ndarray, rng: np.random.Generator) -> Novelty | None:
+    """People often label the earliest rows. So what is found with dates is looked for again without them."""
+    for dataset in dict.fromkeys([problem.dataset, problem.dataset.without_dates]):
+        views = views_of(dataset, plan.width, plan.link_trust)
+        if not (found := find_novelty(Problem(dataset, problem.evidence), views, shares, rng)):
+            break
+    return found
 
 
 def _with_far_rows(problem: Problem, fit: Fit) -> Fit:

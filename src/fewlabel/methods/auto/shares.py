@@ -23,11 +23,14 @@ def log_shares(logits: Tensor, masks: Masks, evidence: Evidence | None) -> Tenso
         weights = _shares(likelihoods, weights) + 0.3 * among_labels
     belief = belief_in_sizes(masks.per_class)
     goal = _shares(likelihoods, weights) ** belief * among_labels ** (1 - belief)
-    if evidence is None or evidence.class_shares is None:
-        return _offsets(likelihoods, weights, goal, 10)
-    return _offsets(
-        likelihoods, weights, torch.tensor(evidence.known_shares(goal[..., 0].numpy()))[..., None], 100
+    offsets = _offsets(likelihoods, weights, goal, 10)
+    if evidence is None or (known := evidence.class_shares) is None:
+        return offsets
+    # What a class of known size gives up goes to those that its rows are most like.
+    goal, named = (
+        torch.tensor(own)[:, None] for own in (np.nan_to_num(known, nan=1).astype(np.float32), known > 0)
     )
+    return _offsets(likelihoods, offsets.exp(), goal, 100, named)
 
 
 def mean_shares(logits: Tensor) -> np.ndarray:
@@ -35,10 +38,10 @@ def mean_shares(logits: Tensor) -> np.ndarray:
     return _likelihoods(logits[:1])[0].mean(dim=1).numpy()
 
 
-def offsets_for(logits: Tensor, shares: np.ndarray) -> Tensor:
-    """What to add to each class's logits for the rows to fall into these shares."""
+def offsets_for(logits: Tensor, shares: np.ndarray, movable: np.ndarray) -> Tensor:
+    """What to add to the logits of the `movable` classes, for them to have these shares of the rows."""
     goal = torch.tensor(shares, dtype=torch.float32)[None, :, None]
-    return _offsets(_likelihoods(logits[:1]), torch.ones_like(goal), goal, 40)
+    return _offsets(_likelihoods(logits[:1]), torch.ones_like(goal), goal, 40, torch.tensor(movable)[:, None])
 
 
 def _likelihoods(logits: Tensor) -> Tensor:
@@ -49,10 +52,12 @@ def _shares(likelihoods: Tensor, weights: Tensor) -> Tensor:
     return weights * (likelihoods / (weights.transpose(1, 2) @ likelihoods)).mean(dim=2, keepdim=True)
 
 
-def _offsets(likelihoods: Tensor, weights: Tensor, goal: Tensor, steps: int) -> Tensor:
+def _offsets(
+    likelihoods: Tensor, weights: Tensor, goal: Tensor, steps: int, movable: Tensor | int = 1
+) -> Tensor:
     """Iterative proportional fitting."""
     for _ in range(steps):
-        weights = weights * goal / _shares(likelihoods, weights)
+        weights = weights * (goal / _shares(likelihoods, weights)) ** movable
         weights = (weights / weights.sum(dim=1, keepdim=True)).clamp_min(1e-12)
     return weights.log()
 

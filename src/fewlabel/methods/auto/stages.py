@@ -106,15 +106,17 @@ def settled(
     )
     if not plan.shares:
         return logits, None
-    ranks, estimate, evidence = ClassRanks.of(logits, masks), mean_shares(logits), problem.evidence
-    shares = evidence.known_shares(ranks.shares(estimate))
-    sizes = ranks.sizes(estimate, shares)
-    if evidence.class_shares is not None:
-        low, high = (
-            np.where(np.isnan(evidence.class_shares), own, shares) for own in (sizes.low, sizes.high)
-        )
-        sizes = replace(sizes, low=low, high=high)
-    return logits + offsets_for(logits, shares), sizes
+    ranks, unlabelled = ClassRanks.of(logits, masks), logits[:1, :, masks.unlabelled]
+    estimate = mean_shares(unlabelled)
+    if (known := problem.evidence.class_shares) is None:
+        shares = ranks.lowered(estimate)
+        if (rare := shares < 0.99 * estimate).any():
+            logits += offsets_for(unlabelled, shares, rare)
+        return logits, ranks.sizes(estimate, shares / shares.sum())
+    shares, free = problem.evidence.known_shares(estimate), np.isnan(known)
+    sizes = ranks.sizes(shares, shares)
+    sizes = replace(sizes, low=np.where(free, sizes.low, shares), high=np.where(free, sizes.high, shares))
+    return logits + offsets_for(logits, shares, ~free), sizes
 
 
 def caution(problem: Problem) -> float:
