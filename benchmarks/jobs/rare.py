@@ -59,7 +59,12 @@ def counts(name, seed, version):
     called = [own[rows] for own in (rare, rare & _kept(model), peer.predict(study.points) == 1)]
     _, share, low, high = model.insights.class_shares().row(1)
     found = [[int(data.y[rows][own].sum()), int(own.sum())] for own in called]
-    return {"found": found, "size": int(data.y[rows].sum()), "share": share, "holds": low <= SHARE <= high}
+    return {
+        "found": found,
+        "size": int(data.y[rows].sum()),
+        "share": share,
+        "holds": bool(low and low <= SHARE <= high),
+    }
 
 
 def rare_class(seeds=RUNS):

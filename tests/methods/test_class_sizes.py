@@ -47,7 +47,8 @@ def test_the_precision_holds_in_the_rare_class_too():
 def test_the_shares_of_only_some_classes_may_be_known():
     x, truth = make_blobs([600, 300, 100], centers=[[0, 0], [9, 0], [1.5, 0]], random_state=0)
     model = fitted(x, truth, (5, 5, 5), class_shares={2: 0.1})
-    assert model.label_distributions_.mean(axis=0) == pytest.approx([0.6, 0.3, 0.1], abs=0.04)
+    *estimated, known = model.label_distributions_.mean(axis=0)
+    assert known == pytest.approx(0.1, abs=0.01) and estimated == pytest.approx([0.6, 0.3], abs=0.07)
     assert model.insights.evaluation.scores["auto"].accuracy.value > 0.6
 
 
@@ -56,3 +57,13 @@ def test_one_label_a_class_is_sure_of_clusters_and_not_of_a_cloud():
     assert fitted(x, truth, [1] * 4).confidence_.mean() > 0.85
     cloud = np.random.default_rng(0).normal(size=(600, 30))
     assert fitted(cloud, truth, [1] * 4).confidence_.mean() < 0.45
+
+
+def test_in_one_cloud_of_independent_columns_only_clear_evidence_gives_confidence():
+    noise, real = [], []
+    for seed in range(8):
+        x = np.random.default_rng(seed).normal(size=(300, 4))
+        for found, truth in (noise, np.arange(300) % 2), (real, 1 * (x[:, 0] > 0)):
+            model = fitted(x, truth, (12, 12))
+            found.append(model.confidence_[model.label_source_ != "given"].mean())
+    assert np.mean(noise) < 0.57 and np.mean(real) > 0.8

@@ -19,7 +19,7 @@ from fewlabel.methods.auto.mixing import Mix, Opinion, mix
 from fewlabel.methods.auto.panel import Member
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.shares import log_shares, mean_shares, offsets_for
-from fewlabel.methods.auto.temperature import temperature_terms
+from fewlabel.methods.auto.temperature import chance_of_signal, temperature_terms
 from fewlabel.methods.base import ClassSizes, Problem
 from fewlabel.nn.resuming import kept_step
 from fewlabel.runtime.progress import track
@@ -104,6 +104,8 @@ def settled(
     logits = logits * torch.tensor(
         np.where(views.reached(masks.rows), scale, min(scale, 1)), dtype=logits.dtype
     )
+    if (signal := chance_of_signal(logits, views, masks)) < 1:
+        logits = torch.lerp(masks.shown.sum(dim=2, keepdim=True).log(), logits, signal)
     if not plan.shares:
         return logits, None
     ranks, unlabelled = ClassRanks.of(logits, masks), logits[:1, :, masks.unlabelled]
