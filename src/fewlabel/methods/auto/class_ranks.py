@@ -26,6 +26,8 @@ LOG_ODDS, SEPARATIONS = np.linspace(-7, 7, 113), (0.5, 1, 1.5, 2, 2.5, 3, 3.75, 
 LIKELY_SPREAD, POSSIBLE_SPREAD = 0.45, 1.1
 # An interval allows this much more, since no class follows the model exactly.
 MISFIT = 0.25
+# The rarity from which a class may be lowered.
+RARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +61,17 @@ class ClassRanks:
         likelihoods = counts.reshape(classes, -1) @ densities.reshape(2 * counts.shape[2], -1)
         return cls(likelihoods.reshape(classes, len(LOG_ODDS), -1), counts[:, 1].sum(axis=1))
 
+    def rarity(self, estimate: np.ndarray) -> np.ndarray:
+        """The logarithm of how many times larger each class is among the labels."""
+        return np.log((self.counts + 1e-9) / (self.counts.sum() + 1) / (estimate + 1e-9)).clip(0, 2)
+
     def lowered(self, estimate: np.ndarray) -> np.ndarray:
         """The `estimate` was drawn towards the shares among the labels, so a class far below its own there
         may be rarer still. Other classes stay, since for them the ranks add only noise."""
-        rarity = np.log((self.counts + 1e-9) / (self.counts.sum() + 1) / (estimate + 1e-9)).clip(0, 2)
+        rarity = self.rarity(estimate)
         spreads = LIKELY_SPREAD * (1 + 2 * rarity) * (self.counts + 1) / (self.counts + 5)
         ranked = expit(self._posterior(estimate, spreads).sum(axis=2) @ LOG_ODDS)
-        return estimate * np.minimum(ranked / (estimate + 1e-12), 1) ** np.interp(rarity, (0.4, 1), (0, 1))
+        return estimate * np.minimum(ranked / (estimate + 1e-12), 1) ** np.interp(rarity, (RARE, 1), (0, 1))
 
     def sizes(self, estimate: np.ndarray, shares: np.ndarray) -> ClassSizes:
         """The intervals hold the `shares` that were settled on."""

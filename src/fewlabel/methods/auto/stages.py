@@ -10,7 +10,7 @@ from torch import Tensor
 
 from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.adapted_text import adaptable_model, adapted_text
-from fewlabel.methods.auto.class_ranks import ClassRanks
+from fewlabel.methods.auto.class_ranks import RARE, ClassRanks
 from fewlabel.methods.auto.co_learners import sharpened
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
@@ -100,6 +100,7 @@ def settled(
     logits: Tensor, views: Views, masks: Masks, problem: Problem, plan: Plan
 ) -> tuple[Tensor, ClassSizes | None]:
     """The last word on the `calibrated` logits of the kept stage: their scale, then the class shares."""
+    estimate = mean_shares(logits[:1, :, masks.unlabelled])
     scale = np.exp(priors.score(temperature_terms(logits, views.points, masks)))
     logits = logits * torch.tensor(
         np.where(views.reached(masks.rows), scale, min(scale, 1)), dtype=logits.dtype
@@ -109,10 +110,10 @@ def settled(
     if not plan.shares:
         return logits, None
     ranks, unlabelled = ClassRanks.of(logits, masks), logits[:1, :, masks.unlabelled]
-    estimate = mean_shares(unlabelled)
     if (known := problem.evidence.class_shares) is None:
-        shares = ranks.lowered(estimate)
-        if (rare := shares < 0.99 * estimate).any():
+        # A smaller scale evens the classes out, which a rare one must not gain by.
+        shares, evened = ranks.lowered(estimate), mean_shares(unlabelled)
+        if (rare := (ranks.rarity(estimate) > RARE) & (shares < evened)).any():
             logits += offsets_for(unlabelled, shares, rare)
         return logits, ranks.sizes(estimate, shares / shares.sum())
     shares, free = problem.evidence.known_shares(estimate), np.isnan(known)
