@@ -89,8 +89,9 @@ def cross_validate(
         scores, among_labelled = with_rows_of_no_class(
             fitted, sample, decisions, fitted.novelty.labels[scored] > 0.5
         )
+        share = fitted.chances(problem.classes).mean()
         notes.append(
-            f"About {fitted.chances[:, -1].mean():.0%} of the rows seem to be of no labelled class. "
+            f"About {share:.0%} of the rows seem to be of no labelled class. "
             "No label can check that, so their part in the scores is the model's own estimate."
         )
     own_probabilities = next(iter(predictions.values()))

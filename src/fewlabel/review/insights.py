@@ -83,10 +83,8 @@ class Insights:
     def class_shares(self) -> pl.DataFrame:
         """Each labelled class's share of the rows that are of one, with a 90% interval where Auto has one."""
         # Many rows of no class blur the ranks that the intervals rest on.
-        shares, sizes = (
-            self._fitted.shares,
-            self.fit.sizes if self._fitted.chances[:, -1].mean() < 0.05 else None,
-        )
+        blurred = self._fitted.chances(self.problem.classes).mean() > 0.05
+        shares, sizes = self._fitted.shares, None if blurred else self.fit.sizes
         low, high = (np.minimum(sizes.low, shares), np.maximum(sizes.high, shares)) if sizes else (None, None)
         return pl.DataFrame(
             {"label": self._names(np.arange(len(shares))), "share": shares, "low": low, "high": high}

@@ -32,15 +32,20 @@ class Fitted:
     @property
     def shares(self) -> np.ndarray:
         """Of the labelled classes, among the rows that are of one."""
-        sizes = self.chances[:, :-1].sum(axis=0)
+        sizes = (self._familiar @ self.labelled.probabilities)[: self.problem.classes]
         return sizes / sizes.sum()
 
+    def chances(self, code: int) -> np.ndarray:
+        """Each row's, of being of this class, or with the code `problem.classes` of no labelled one."""
+        probabilities = self.labelled.probabilities
+        if code < self.problem.classes:
+            return self._familiar * probabilities[:, code]
+        return (1 - self._familiar * (1 - probabilities[:, code:].sum(axis=1))).clip(0)
+
     @cached_property
-    def chances(self) -> np.ndarray:
-        """Of each labelled class, and last of none."""
-        probabilities, classes = self.labelled.probabilities, self.problem.classes
-        known = probabilities[:, :classes] * (self.labelled.confidence / probabilities.max(axis=1))[:, None]
-        return np.column_stack([known, (1 - known.sum(axis=1)).clip(0)])
+    def _familiar(self) -> np.ndarray:
+        probabilities = self.labelled.probabilities
+        return (self.labelled.confidence / probabilities.max(axis=1)).astype(probabilities.dtype)
 
 
 def with_rows_of_no_class(
@@ -49,7 +54,7 @@ def with_rows_of_no_class(
     """The labels stand for the rows that are of some class. Those of none are imputed, by systematic sampling
     in proportion to that chance. They join the labels' groups, since they add nothing to what is known."""
     none, unlabelled = fitted.problem.classes, fitted.problem.labels < 0
-    chances = fitted.chances[unlabelled, -1]
+    chances = fitted.chances(none)[unlabelled]
     drawn = chances.cumsum().searchsorted((np.arange(IMPUTED) + 0.5) / IMPUTED * chances.sum())
     imputed = np.flatnonzero(unlabelled)[np.minimum(drawn, len(chances) - 1)]
     share = min(float(chances.mean()), 0.999)
@@ -73,11 +78,12 @@ def with_rows_of_no_class(
 
 def table_shares(fitted: Fitted, rows: np.ndarray, truth: np.ndarray, classes: int) -> tuple[Estimate, ...]:
     """The labelled rows are counted, and the others estimated from the answers for `rows`."""
-    problem, chances = fitted.problem, fitted.chances
+    problem = fitted.problem
     given, unlabelled = np.bincount(problem.evidence.codes, minlength=classes), problem.labels < 0
-    count, means = int(unlabelled.sum()), chances[unlabelled].mean(axis=0)
+    count, chances = int(unlabelled.sum()), map(fitted.chances, range(classes))
     estimates = (
-        powered_share(truth == code, chances[rows, code], means[code], count) for code in range(classes)
+        powered_share(truth == code, own[rows], own[unlabelled].mean(), count)
+        for code, own in enumerate(chances)
     )
     return tuple(
         Estimate(*((float(known) + count * value) / problem.size for value in (own.value, own.low, own.high)))

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from scipy.special import entr
 from torch import Tensor
 
 from fewlabel.graph.sparse import as_tensor
@@ -101,7 +102,9 @@ def settled(
 ) -> tuple[Tensor, ClassSizes | None]:
     """The last word on the `calibrated` logits of the kept stage: their scale, then the class shares."""
     estimate = mean_shares(logits[:1, :, masks.unlabelled])
-    scale = np.exp(priors.score(temperature_terms(logits, views.points, masks)))
+    # A rare class is no main cluster even where the fit went well, so then the held-out labels decide.
+    evenness = np.expm1(entr(estimate).sum()) / (masks.classes - 1) if masks.scored.any() else 1
+    scale = np.exp(evenness * priors.score(temperature_terms(logits, views.points, masks)))
     logits = logits * torch.tensor(
         np.where(views.reached(masks.rows), scale, min(scale, 1)), dtype=logits.dtype
     )
