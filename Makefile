@@ -8,7 +8,7 @@ demo: .venv/dev
 	$(BIN)/fewlabel demo
 
 test: .venv/dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
 
 test-slow: .venv/dev
 	$(BIN)/pytest -q -m slow

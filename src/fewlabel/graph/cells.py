@@ -111,7 +111,7 @@ def _positive(scores: Tensor) -> tuple[np.ndarray, np.ndarray]:
     """The flat positions and values of the positive scores. On the CPU, NumPy is four times as quick."""
     flat = scores.view(-1)
     hits = np.flatnonzero(flat.numpy() > 0) if flat.is_cpu else (flat > 0).nonzero()[:, 0].cpu().numpy()
-    return hits, flat.numpy()[hits] if flat.is_cpu else flat[hits].cpu().numpy()
+    return hits, flat.numpy()[hits] if flat.is_cpu else flat[torch.from_numpy(hits)].cpu().numpy()
 
 
 def _best_of_each(owners: np.ndarray, points: np.ndarray, margins: np.ndarray, k: int) -> np.ndarray:

@@ -102,7 +102,7 @@ def _vote(points: np.ndarray, probabilities: np.ndarray, rng: np.random.Generato
         groups[members] = count + k_means_groups(
             points[members], int(np.ceil(len(members) / size)), LEAST_ROWS
         )
-        count = groups[members].max() + 1
+        count = int(groups[members].max()) + 1
     centres, sizes = group_means(points, groups, count)
     if (small := sizes < LEAST_ROWS).any():
         centres[small] = points[nearest(centres[small], points, LEAST_ROWS).positions].mean(axis=1)

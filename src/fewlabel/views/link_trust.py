@@ -32,7 +32,7 @@ def link_trust(graph: Graph, points: np.ndarray, rng: np.random.Generator) -> np
         (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-6), dtype=torch.float32
     )
     real, fake = facts[: len(edges)], facts[len(edges) :]
-    examples = torch.cat([real[rng.integers(len(real), size=len(fake))], fake])
+    examples = torch.cat([real[torch.from_numpy(rng.integers(len(real), size=len(fake)))], fake])
     truth = (torch.arange(len(examples)) < len(fake)).float()
     scorer = PairScorer(facts=facts.shape[1])
     optimise(

@@ -44,7 +44,7 @@ class ClassRanks:
         sample = unlabelled[:: len(unlabelled) // min(SAMPLE, SAMPLE_SCORES // classes) + 1]
         others = _log_odds(logits[:, :, sample]).numpy()
         others.sort()
-        own, folds = _log_odds(masks.held_out(logits)[scored]).numpy(), masks.hidden_in[scored]
+        own, folds = _log_odds(masks.held_out(logits)).numpy()[scored], masks.hidden_in[scored]
         below = np.zeros(own.shape)
         for fold in np.unique(folds):
             rows = np.flatnonzero(folds == fold)

@@ -49,10 +49,11 @@ class IncrementalDiffusion:
         labels, shown = masks.labels(0), masks.by_row()
         self._renumber(labels, masks.classes)
         change, before = shown[:, 0].clone(), np.flatnonzero(self.labels >= 0)
-        change[before, self.labels[before]] -= 1
+        change.numpy()[before, self.labels[before]] -= 1
         changed = np.union1d(*(own[(labels != self.labels) & (own >= 0)] for own in (labels, self.labels)))
         if len(changed):
-            self.potentials[:, changed] += self._potentials(change[:, changed])
+            columns = torch.from_numpy(changed)
+            self.potentials[:, columns] += self._potentials(change[:, columns])
         self.labels, counts = labels, component_sums(shown, self.graph.components)
         return potential_scores(
             centred(self.potentials[:, None] / counts.clamp_min(1), counts.clamp_max(1)), counts

@@ -35,7 +35,7 @@ class Ridge:
 def curved(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Features whose dot products are a Gaussian kernel (Nystrom's method), so that `Ridge` can bend."""
     rows = torch.tensor(points / max(float(points.var(axis=0).sum()), 1e-12) ** 0.5)
-    landmarks = rows[rng.permutation(len(rows))[:LANDMARKS]]
+    landmarks = rows[torch.from_numpy(rng.permutation(len(rows))[:LANDMARKS])]
     inner = torch.cdist(landmarks.double(), landmarks.double()).square_().neg_().exp_()
     root = torch.linalg.cholesky(inner + 1e-3 * torch.eye(len(inner))).inverse().float()
     return (torch.cdist(rows, landmarks).square_().neg_().exp_() @ root.T).numpy()

@@ -92,7 +92,7 @@ def calibrated(logits: Tensor, views: Views, masks: Masks, problem: Problem, pla
     logits = caution(problem) * logits
     if plan.shares:
         logits += log_shares(logits, masks, problem.evidence)
-    if len(remote := np.flatnonzero(~views.reached(masks.rows))):
+    if len(remote := torch.from_numpy(np.flatnonzero(~views.reached(masks.rows)))):
         logits[:, :, remote] *= REMOTE_CONFIDENCE
     return logits
 
