@@ -22,6 +22,7 @@ from sklearn.preprocessing import normalize
 from fewlabel import Classifier
 from fewlabel.data.cache import cache_path
 from fewlabel.encoders.pretrained import bert, dinov2, images, text
+from fewlabel.encoders.pretrained.hub import loading
 from fewlabel.encoders.pretrained.images import embed_images
 from fewlabel.encoders.pretrained.text import embed_texts
 from fewlabel.encoders.pretrained.text_model import TextModel, choose_text_model
@@ -244,6 +245,7 @@ def test_libraries_load_only_when_they_are_needed(tmp_path):
     script = f"""
 import sys, numpy
 from fewlabel.encoders.pretrained.images import embed_images
+from fewlabel.encoders.pretrained.hub import loading
 from fewlabel.encoders.pretrained.text import embed_texts
 from fewlabel.encoders.pretrained.text_model import TextModel
 embed_texts(["a cat"], TextModel({make_bert(tmp_path / "bert")!r}), "auto")
@@ -272,10 +274,12 @@ def test_a_missing_device_is_not_blamed_on_the_model(tmp_path):
     ],
 )
 def test_the_published_text_models_are_light(model):
-    assert_same_texts(model, light=True)
+    with loading(model, "text"):
+        assert_same_texts(model, light=True)
 
 
 @pytest.mark.slow
 def test_the_published_image_model_is_light(tmp_path, monkeypatch):
     photos = [Image.fromarray(photo) for photo in load_sample_images().images]
-    assert_same_images("facebook/dinov2-small", True, photos, monkeypatch, tmp_path)
+    with loading("facebook/dinov2-small", "image"):
+        assert_same_images("facebook/dinov2-small", True, photos, monkeypatch, tmp_path)

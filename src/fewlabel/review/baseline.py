@@ -15,7 +15,7 @@ from fewlabel.runtime.devices import one_blas_thread
 
 # In units of a row's mean squared length. The middle one serves if no label can be held out.
 PENALTIES = (1 / 3, 1 / 30, 1 / 300)
-FOLDS, MOST_IN_SPAN, MOST_TO_CHOOSE = 3, 1000, 2000
+FOLDS, MOST_IN_SPAN, MOST_TO_CHOOSE = 2, 1000, 2000
 
 
 @dataclass(frozen=True)

@@ -59,16 +59,12 @@ class ClassRanks:
         )
         densities = _curves()[1]
         likelihoods = counts.reshape(classes, -1) @ densities.reshape(2 * counts.shape[2], -1)
-        return cls(likelihoods.reshape(classes, len(LOG_ODDS), -1), counts[:, 1].sum(axis=1))
-
-    def rarity(self, estimate: np.ndarray) -> np.ndarray:
-        """The logarithm of how many times larger each class is among the labels."""
-        return np.log((self.counts + 1e-9) / (self.counts.sum() + 1) / (estimate + 1e-9)).clip(0, 2)
+        return cls(likelihoods.reshape(classes, len(LOG_ODDS), -1), held_out_counts(masks))
 
     def lowered(self, estimate: np.ndarray) -> np.ndarray:
         """The `estimate` was drawn towards the shares among the labels, so a class far below its own there
         may be rarer still. Other classes stay, since for them the ranks add only noise."""
-        rarity = self.rarity(estimate)
+        rarity = rarities(self.counts, estimate)
         spreads = LIKELY_SPREAD * (1 + 2 * rarity) * (self.counts + 1) / (self.counts + 5)
         ranked = expit(self._posterior(estimate, spreads).sum(axis=2) @ LOG_ODDS)
         return estimate * np.minimum(ranked / (estimate + 1e-12), 1) ** np.interp(rarity, (RARE, 1), (0, 1))
@@ -90,6 +86,15 @@ class ClassRanks:
         centres = logit(estimate.clip(expit(LOG_ODDS[0]), expit(LOG_ODDS[-1])))
         logs = self.likelihoods - np.square((LOG_ODDS - centres[:, None]) / spreads[:, None])[..., None] / 2
         return softmax(logs.reshape(len(logs), -1)).reshape(logs.shape)
+
+
+def held_out_counts(masks: Masks) -> np.ndarray:
+    return np.bincount(masks.codes[masks.scored], minlength=masks.classes)
+
+
+def rarities(counts: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """The logarithm of how many times larger each class is among the labels."""
+    return np.log((counts + 1e-9) / (counts.sum() + 1) / (estimate + 1e-9)).clip(0, 2)
 
 
 def _log_odds(logits: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.adapted_text import adaptable_model, adapted_text
-from fewlabel.methods.auto.class_ranks import RARE, ClassRanks
+from fewlabel.methods.auto.class_ranks import RARE, ClassRanks, held_out_counts, rarities
 from fewlabel.methods.auto.co_learners import sharpened
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
@@ -110,13 +110,15 @@ def settled(
     )
     if (signal := chance_of_signal(logits, views, masks)) < 1:
         logits = torch.lerp(masks.shown.sum(dim=2, keepdim=True).log(), logits, signal)
-    if not plan.shares:
+    rare, known = rarities(held_out_counts(masks), estimate) > RARE, problem.evidence.class_shares
+    # A fold of an evaluation is not asked for the sizes.
+    if not plan.shares or (len(problem.evidence.hidden) and known is None and not rare.any()):
         return logits, None
     ranks, unlabelled = ClassRanks.of(logits, masks), logits[:1, :, masks.unlabelled]
-    if (known := problem.evidence.class_shares) is None:
+    if known is None:
         # A smaller scale evens the classes out, which a rare one must not gain by.
         shares, evened = ranks.lowered(estimate), mean_shares(unlabelled)
-        if (rare := (ranks.rarity(estimate) > RARE) & (shares < evened)).any():
+        if (rare := rare & (shares < evened)).any():
             logits += offsets_for(unlabelled, shares, rare)
         return logits, ranks.sizes(estimate, shares / shares.sum())
     shares, free = problem.evidence.known_shares(estimate), np.isnan(known)
