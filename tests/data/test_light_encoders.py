@@ -245,7 +245,6 @@ def test_libraries_load_only_when_they_are_needed(tmp_path):
     script = f"""
 import sys, numpy
 from fewlabel.encoders.pretrained.images import embed_images
-from fewlabel.encoders.pretrained.hub import loading
 from fewlabel.encoders.pretrained.text import embed_texts
 from fewlabel.encoders.pretrained.text_model import TextModel
 embed_texts(["a cat"], TextModel({make_bert(tmp_path / "bert")!r}), "auto")

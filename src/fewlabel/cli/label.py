@@ -70,8 +70,8 @@ def label_file(
 
         path = choose_output(output, sources, "labelled", also_written=[p for p in (save, report) if p])
         inputs = load_labelled(sources, settings)
-        classes = len(set(inputs.y) - {None}) + bool(settings.other)
-        check_fits(inputs.table, path, len(OUTPUT_COLUMNS) + details * detail_count(classes))
+        detailed = detail_count(len(set(inputs.y) - {None}) + bool(settings.other)) if details else 0
+        check_fits(inputs.table, path, len(OUTPUT_COLUMNS) + detailed)
 
         from fewlabel.cli import summary
         from fewlabel.cli.results import with_doubt, write_labelled

@@ -10,7 +10,8 @@ from fewlabel.data.files.edits import EditGuard
 from fewlabel.data.files.sheets import OUTPUT_COLUMNS
 from fewlabel.data.files.table import Table
 from fewlabel.data.files.write import write_with_columns
-from fewlabel.model.decision import Labelled
+from fewlabel.model.decision import Labelled, has_label
+from fewlabel.wording import some_of
 
 MOST_NAMED = 7
 
@@ -31,9 +32,9 @@ def write_labelled(
     path: Path,
     keep_edits: bool,
 ) -> list[str]:
-    """Returns lines for the summary. Only given and predicted rows get a label."""
+    """Returns lines for the summary."""
     source = labelled.source
-    blank = np.flatnonzero(~np.isin(source, ["given", "predicted"]))
+    blank = np.flatnonzero(~has_label(source))
     labels = pl.Series(classes.tolist(), strict=False).gather(labelled.probabilities.argmax(axis=1))
     confidence = pl.Series(labelled.confidence.round(4)).scatter(
         np.flatnonzero(source == "unsupported"), None
@@ -42,8 +43,7 @@ def write_labelled(
     added = pl.DataFrame([*map(pl.Series.alias, columns, OUTPUT_COLUMNS, strict=True), *details])
     guard = EditGuard(keep_edits)
     names, protected = write_with_columns(table, added, path, guard)
-    more = f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
-    wrote = f"Wrote {path}, with the columns {', '.join(names[:MOST_NAMED])}{more}."
+    wrote = f"Wrote {path}, with the columns {some_of(names, MOST_NAMED)}."
     return [*describe_moved(guard, path), wrote, *describe_protected(protected)]
 
 

@@ -11,8 +11,7 @@ from fewlabel.cli.terminal import one_line
 from fewlabel.report.verdict import accuracy_in_words, gain_in_words, with_interval
 from fewlabel.review.evaluation import Evaluation
 from fewlabel.review.intervals import LEVEL, Estimate
-
-NO_CLASS = "(no labelled class)"
+from fewlabel.review.population import NO_CLASS
 
 
 def describe_scores(evaluation: Evaluation, classes: list[Any], scored_on: str) -> list[str]:

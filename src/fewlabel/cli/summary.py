@@ -11,7 +11,8 @@ from fewlabel.data.files.load import Inputs
 from fewlabel.data.label_spellings import MARKERS, class_key
 from fewlabel.evidence.labels import likely_slips
 from fewlabel.labeller import Labeller
-from fewlabel.model.decision import Labelled
+from fewlabel.model.decision import Labelled, has_label
+from fewlabel.wording import some_of
 
 SHOWN = 5
 # Too often real classes to stop a run for, as the markers do in a file with no blanks.
@@ -27,10 +28,10 @@ def describe_inputs(model: Labeller, inputs: Inputs) -> list[str]:
     lines += [f"  {note}" for note in inputs.notes]
     if merged := model.insights.labels.merged:
         lines.append(
-            f"  Merged spellings: {_some([f'{own!r} into {name!r}' for own, name in merged.items()])}."
+            f"  Merged spellings: {some_of([f'{own!r} into {name!r}' for own, name in merged.items()])}."
         )
     if slips := [f"{own!r} for {like!r}" for own, like in likely_slips(model.insights.labels).items()]:
-        lines.append(f"  Check for typing slips, which count as classes of their own: {_some(slips)}.")
+        lines.append(f"  Check for typing slips, which count as classes of their own: {some_of(slips)}.")
     for marker in (name for name in map(str, model.classes_) if class_key(name) in MARKERS | PLACEHOLDERS):
         lines.append(f"  {marker!r} counts as a class. If it means unlabelled, add --unlabelled='{marker}'.")
     return lines
@@ -53,7 +54,7 @@ def describe_suspects(model: Labeller, inputs: Inputs) -> list[str]:
         f"{names[row]} ({given}, but looks like {favoured})"
         for row, given, favoured, _ in model.insights.suspect_labels().iter_rows()
     ]
-    return [f"Given labels that look wrong, and were kept: {_some(places)}."]
+    return [f"Given labels that look wrong, and were kept: {some_of(places)}."]
 
 
 def describe_columns(readings: Sequence[Reading]) -> list[str]:
@@ -64,7 +65,7 @@ def describe_columns(readings: Sequence[Reading]) -> list[str]:
             groups[f"left out{note}"].append(reading.name)
         else:  # Columns with a note come first, so that it is seen.
             groups[reading.type].insert(0 if note else len(readings), reading.name + note)
-    return [f"  {kind}: {_some(names)}" for kind, names in groups.items()]
+    return [f"  {kind}: {some_of(names)}" for kind, names in groups.items()]
 
 
 def describe_labels(labelled: Labelled, least: np.ndarray) -> list[str]:
@@ -81,9 +82,9 @@ def describe_labels(labelled: Labelled, least: np.ndarray) -> list[str]:
     ):
         if count := np.count_nonzero(source == kind):
             counts.append(f"{count:,} {kind} ({reason}, so they are blank)")
-    names, sizes = np.unique(labelled.labels[given | predicted].astype(str), return_counts=True)
+    names, sizes = np.unique(labelled.labels[has_label(source)].astype(str), return_counts=True)
     classes = [f"{names[i]} ({sizes[i]:,})" for i in np.argsort(-sizes, kind="stable")]
-    return [f"Labels: {', '.join(counts)}.", *([f"  {_some(classes, 2 * SHOWN)}"] if classes else [])]
+    return [f"Labels: {', '.join(counts)}.", *([f"  {some_of(classes, 2 * SHOWN)}"] if classes else [])]
 
 
 def _thresholds(least: np.ndarray) -> str:
@@ -103,7 +104,7 @@ def describe_shares(model: Labeller) -> list[str]:
         f"{name} {_percent(share)}% ({_percent(low)}-{_percent(high)})"
         for name, share, low, high in table.iter_rows()
     ]
-    return [f"Likely shares, with 90% intervals: {_some(shares, 2 * SHOWN)}."] if shares else []
+    return [f"Likely shares, with 90% intervals: {some_of(shares, 2 * SHOWN)}."] if shares else []
 
 
 def _percent(share: float) -> str:
@@ -127,8 +128,3 @@ def describe_counts(inputs: Inputs, links: int | None = None, labelled: int | No
     linked = "" if links is None else f" and {links:,} links"
     known = "" if labelled is None else f", {labelled:,} of them labelled"
     return f"Read {len(inputs.table):,} rows{linked}{known}."
-
-
-def _some(items: Sequence[str], shown: int = SHOWN) -> str:
-    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return ", ".join(f"{item:.100}" for item in items[:shown]) + more

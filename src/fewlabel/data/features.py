@@ -17,6 +17,7 @@ SPARSE_DENSITY = 0.15
 # A model holds no word, value or point that fewer rows share.
 LEAST_ROWS = 3
 DATE_PART = re.compile(r" \((time|month|weekday|hour)\)$")
+TIME_PART = re.compile(r" \((sine|cosine)\)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,8 +181,8 @@ def feature_name(column: str, category: str) -> str:
 
 
 def source_column(feature: str) -> str:
-    """The table column behind a feature, even if it is a category or a part of a date."""
-    return DATE_PART.sub("", feature.partition(" = ")[0])
+    """The table column behind a feature, even if it is a category or a part of a date or time."""
+    return TIME_PART.sub("", DATE_PART.sub("", feature.partition(" = ")[0]))
 
 
 def stack_rows(upper: Matrix, lower: Matrix) -> Matrix:

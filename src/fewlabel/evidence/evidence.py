@@ -101,11 +101,11 @@ class Evidence:
         return Evidence(labels, len(kept), None, shares, self.suggested, rows, other is None, other), kept
 
     def known_shares(self, estimate: np.ndarray) -> np.ndarray:
-        """Where they are known. The other classes divide the rest as in `estimate`, along its last axis."""
+        """Where they are known. The other classes divide the rest as in `estimate`."""
         if self.class_shares is None:
             return estimate
         free = np.isnan(self.class_shares) * (estimate + 1e-12)
-        rest = (1 - np.nansum(self.class_shares)) / np.maximum(free.sum(axis=-1, keepdims=True), 1e-30)
+        rest = (1 - np.nansum(self.class_shares)) / max(free.sum(), 1e-30)
         return (np.nan_to_num(self.class_shares) + rest * free).astype(estimate.dtype)
 
     def among(self, rows: np.ndarray) -> Self:

@@ -20,6 +20,11 @@ class Labelled:
     notes: tuple[str, ...] = ()
 
 
+def has_label(source: np.ndarray) -> np.ndarray:
+    """Rows of any other source are left blank."""
+    return np.isin(source, ["given", "predicted"])
+
+
 def decided(
     classes: np.ndarray,
     probabilities: np.ndarray,

@@ -15,10 +15,9 @@ BLOCK_CELLS = 2**17
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """The range of each column of a block of numbers. A row is far if it lies outside by their `widths`,
+    """The range of each column of the table's numbers. A row is far if it lies outside by their `widths`,
     as a root mean square, and by `GAP` times the width in some column."""
 
-    block: int
     middles: np.ndarray
     widths: np.ndarray
 
@@ -26,7 +25,7 @@ class Ranges:
 
     def predict(self, features: Features | None, links: Graph | None, device: str) -> np.ndarray:
         assert features is not None
-        values = features.blocks[self.block].values
+        values = features.blocks[0].values
         far = np.zeros((len(features), 1), np.float32)
         for rows in slices(len(far), BLOCK_CELLS // len(self.widths) + 1):
             offsets = np.abs(dense(values[rows]) - self.middles) / self.widths

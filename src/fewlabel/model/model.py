@@ -19,6 +19,7 @@ from fewlabel.model.decision import Labelled, decided
 from fewlabel.model.drift import Moments, Profile
 from fewlabel.model.heads import Predictor, built
 from fewlabel.runtime.tasks import run_each, run_over, slices
+from fewlabel.wording import some_of
 
 BATCH_ROWS, BATCH_SCORES, MOST_DOUBLES = 50_000, 2**23, 2**26
 LINKS_UNUSED = "The model was fitted without links, so those of the new rows were not used."
@@ -101,10 +102,9 @@ class Model:
             new = model._in_batches(X, device)
             notes = [] if graph is None else [LINKS_UNUSED]
         if self.profile and new.moments and (moved := self.profile.moved(new.moments)):
-            more = f" and {len(moved) - MOST_MOVED:,} more" * (len(moved) > MOST_MOVED)
             notes.append(
-                f"These columns have moved since the fit, so the confidence may be too high: "
-                f"{', '.join(moved[:MOST_MOVED])}{more}."
+                "These columns have moved since the fit, so the confidence may be too high: "
+                f"{some_of(moved, MOST_MOVED)}."
             )
         notes += [f"{odd.column}: {odd.in_words}." for odd in new.oddities]
         supported = new.supported[:count]

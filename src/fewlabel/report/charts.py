@@ -5,6 +5,7 @@ import numpy as np
 from fewlabel.report.findings import Findings
 from fewlabel.report.listings import mistakes
 from fewlabel.report.section import BLUE, PALE_BLUE, Json, Section, as_text, figure, named_axis, titled
+from fewlabel.review.population import NO_CLASS
 
 MOST_BARS, MOST_IN_GRID = 15, 15
 LEAST_FOR_A_CURVE = 10
@@ -35,7 +36,7 @@ def confusion(findings: Findings) -> Section | None:
     if not findings.evaluation.scores:
         return None
     counts = next(iter(findings.evaluation.scores.values())).confusion
-    names = [*findings.classes, "(no labelled class)"][: len(counts)]
+    names = [*findings.classes, NO_CLASS][: len(counts)]
     if len(names) > MOST_IN_GRID:
         return mistakes(names, counts)
     hover = [

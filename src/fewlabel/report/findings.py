@@ -10,6 +10,7 @@ import polars as pl
 from fewlabel.labeller import Labeller
 from fewlabel.methods import DeepLP, method_name
 from fewlabel.methods.base import History
+from fewlabel.model.decision import has_label
 from fewlabel.report.rows import RowText, shortened
 from fewlabel.review.evaluation import Evaluation
 from fewlabel.review.suggestions import Batch
@@ -67,7 +68,7 @@ class Findings:
 
     @cached_property
     def has_label(self) -> np.ndarray:
-        return np.isin(self.source, ["given", "predicted"])
+        return has_label(self.source)
 
     @cached_property
     def given(self) -> np.ndarray:

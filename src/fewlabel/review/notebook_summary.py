@@ -5,12 +5,14 @@ from html import escape
 
 import numpy as np
 
+from fewlabel.model.decision import has_label
+
 
 def summary_lines(
     labels: np.ndarray, confidence: np.ndarray, sources: np.ndarray, explanation: str, suspects: int
 ) -> list[str]:
     predicted = confidence[sources == "predicted"]
-    sizes = Counter(labels[np.isin(sources, ["given", "predicted"])].tolist())
+    sizes = Counter(labels[has_label(sources)].tolist())
     classes = ", ".join(f"{name!s:.40} ({size:,})" for name, size in sizes.most_common(10))
     return [
         ", ".join(f"{count:,} {source}" for source, count in Counter(sources).most_common()),

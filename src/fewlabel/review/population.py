@@ -11,6 +11,7 @@ from fewlabel.model.decision import Labelled
 from fewlabel.review.intervals import Estimate, Sample, Scores, powered_share
 
 IMPUTED = 2000
+NO_CLASS = "(no labelled class)"
 
 
 @dataclass(frozen=True, eq=False)

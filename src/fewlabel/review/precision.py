@@ -23,12 +23,12 @@ def calibrations(
     confidence, codes = labelled.confidence[predicted], labelled.probabilities.argmax(axis=1)[predicted]
     if not predicted.any():
         confidence, codes = fit.held_out.max(axis=1), fit.held_out.argmax(axis=1)
+    decisions, rows = held_out.argmax(axis=1), max(len(codes), np.count_nonzero(problem.labels < 0))
 
     def of_class(code: int) -> Calibration:
-        own, sizes = held_out.argmax(axis=1) == code, fit.sizes
+        own, sizes = decisions == code, fit.sizes
         limit: Callable[..., Any] = np.ones_like
         if sizes and code < problem.classes:
-            rows = max(len(codes), np.count_nonzero(problem.labels < 0))
             limit = partial(np.interp, xp=sizes.tops * rows, fp=sizes.precisions[code])
         return Calibration.of(confidence[codes == code], held_out[own], truth[own], CUTS[::4], limit)
 

@@ -16,14 +16,14 @@ def fit_ranges(features: Features, labelled: np.ndarray) -> Ranges | None:
     block, size = features.blocks[0], len(features)
     if block.kind != "numbers" or block.name != "columns" or size < FEWEST_FOR_RANGES:
         return None
-    values = block.without_rare().without_dates().values
-    count = np.clip(SAMPLE_CELLS // values.shape[1], 200, SAMPLE)
+    count = np.clip(SAMPLE_CELLS // block.values.shape[1], 200, SAMPLE)
     rng = np.random.default_rng(0)
-    given = dense(values[rng.permutation(labelled)[:count]])
-    rows = np.union1d(rng.choice(size, min(size, count), replace=False), labelled[:count])
-    ordered = np.sort(dense(values[rows]).T)
+    labelled = rng.permutation(labelled)[:count]
+    rows = np.union1d(rng.choice(size, min(size, count), replace=False), labelled)
+    values = dense(block[rows].without_rare().without_dates().values)
+    given, ordered = values[rows.searchsorted(labelled)], np.sort(values.T)
     high, low = _top(ordered, given.max(axis=0)), -_top(-ordered[:, ::-1], -given.min(axis=0))
-    return Ranges(0, (high + low) / 2, np.where(high > low, high - low, np.inf))
+    return Ranges((high + low) / 2, np.where(high > low, high - low, np.inf))
 
 
 def _top(ordered: np.ndarray, highest_label: np.ndarray) -> np.ndarray:

@@ -35,12 +35,13 @@ def find_leaks(table: pl.DataFrame | np.ndarray, given: Given) -> dict[int, str]
     labelled, unlabelled = _keys(table[given.rows[some]]), _keys(table[others[:SAMPLE]])
     # A value that nearly all rows have is also their median.
     usual = np.sort(unlabelled, axis=0)[len(unlabelled) // 2]
-    unusual = 10 * (unlabelled != usual).mean(axis=0) < (labelled != usual).mean(axis=0)
+    filled = (labelled != usual).sum(axis=0)
+    unusual = 10 * (unlabelled != usual).mean(axis=0) < filled / len(some)
     # Among many columns, as of words, some are rare ones whose few rows happen to have labels.
-    unusual &= (labelled != usual).mean(axis=0) >= (0.1 if table.shape[1] <= FEW_COLUMNS else 0.5)
+    unusual &= filled / len(some) >= (0.1 if table.shape[1] <= FEW_COLUMNS else 0.5)
     leaks = {
         place: ONLY_LABELLED
-        for place in np.flatnonzero(unusual & ((labelled != usual).sum(axis=0) > 2)).tolist()
+        for place in np.flatnonzero(unusual & (filled > 2)).tolist()
         if _on_labelled_rows(_keys(table[:, [place]])[:, 0] != usual[place], given.rows, table.shape[1])
     }
     _, firsts, codes = np.unique(given.labels[some].astype(str), return_index=True, return_inverse=True)
