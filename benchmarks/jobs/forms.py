@@ -11,11 +11,9 @@ from scipy import ndimage, sparse
 from benchmarks import synthetic
 from benchmarks.datasets import GRAPHS, TABLES, Dataset, load
 from benchmarks.harness import print_table, remembered, source_version
-from fewlabel import Classifier
+from benchmarks.jobs.sets import Studied
 from fewlabel.data.features import dense
 from fewlabel.data.files.read import read_table
-from fewlabel.evidence.evidence import Evidence
-from fewlabel.evidence.labels import encode_labels
 from fewlabel.graph import Graph
 from fewlabel.graph.structure import smooth
 
@@ -76,20 +74,17 @@ FORMS = {
 @remembered
 def in_form(name, form, seeds, version):
     """The accuracy at each number of labels a class. The fits share one study of the rows."""
-    data, means = cut(name), []
+    data = cut(name)
     x = FORMS[form](data)
     size = len(data.y) if x is None else x.shape[0]
-    encoded = Classifier().encoded(x, size, data.edges, 0)
+    study = Studied(Dataset(x, np.resize(data.y, size), data.edges))
 
     def accuracy(k, seed):
         shown = data.per_class(k, seed)
-        labels = encode_labels(np.pad(shown, (0, size - len(shown)), constant_values=-1))
-        model = Classifier(random_state=seed).fit_encoded(*encoded, labels, Evidence.of(labels))
+        model = study.fit(np.pad(shown, (0, size - len(shown)), constant_values=-1), seed)
         return data.accuracy(model.transduction_, data.hidden(shown))
 
-    for k, own in seeds.items():
-        means.append(np.mean([accuracy(k, seed) for seed in own]))
-    return means
+    return [np.mean([accuracy(k, seed) for seed in own]) for k, own in seeds.items()]
 
 
 def _applies(name, form):

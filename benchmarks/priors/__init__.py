@@ -1,6 +1,7 @@
-"""Auto's priors, learned across small tasks. `priors.learn` rewrites the package's priors.json.
+"""Auto's priors, learned across small tasks. `priors.learn` and then `priors.learn_temperature` rewrite the
+package's priors.json.
 
-Run it after any change to the panel or the views, with benchmarks/results/priors deleted.
+Run them after any change to the panel or the views, with benchmarks/results/priors deleted.
 """
 
 import json
@@ -20,7 +21,7 @@ from benchmarks.priors.learning import accuracy, learned, tasks_of
 from benchmarks.priors.tasks import GROUPS, SOURCES
 from fewlabel.views import priors
 
-CUTS_A_SOURCE = 24
+CUTS_A_SOURCE = 20
 
 
 def _in_processes(function, items):
@@ -40,15 +41,22 @@ def _tasks(sources):
     return [task for number in numbers for task in pickle.loads(_prepared(number).read_bytes())]
 
 
+def _learned_from_all(seed):
+    return learned(_tasks(SOURCES), seed, priors.COEFFICIENTS)
+
+
 def learn():
     _in_processes(_prepared, range(CUTS_A_SOURCE * len(SOURCES)))
-    _write(learned(_tasks(SOURCES)))
-    learn_temperature()
+    first, second = _in_processes(_learned_from_all, (0, 1))
+    # The mean of two runs halves the variance that the order of the tasks leaves.
+    for row, own in first.items():
+        first[row] = {name: round((value + second[row][name]) / 2, 2) for name, value in own.items()}
+    _write(first)
 
 
 def learn_temperature():
     cuts = _in_processes(temperature.fits_of, range(temperature.CUTS_A_SOURCE * len(SOURCES)))
-    _write({"temperature": temperature.learned([fit for cut in cuts for fit in cut])})
+    _write(temperature.learned([fit for cut in cuts for fit in cut]))
 
 
 def _write(coefficients):

@@ -84,19 +84,25 @@ def accuracy(task, coefficients):
     return 100 * float(np.mean(logits_of(task, scores).argmax(dim=0).numpy() == task.truth))
 
 
-def learned(tasks):
-    """The coefficients, as priors.json has them."""
+def learned(tasks, seed=0, start=None):
+    """The coefficients, as priors.json has them. From a `start`, it takes fewer and shorter steps."""
+    epochs, step = (EPOCHS, STEP) if start is None else (1, STEP / 4)
     names = sorted({name for task in tasks for own in task.terms for name in own})
     designs = [torch.tensor([[own.get(name, 0.0) for name in names] for own in task.terms]) for task in tasks]
-    values, rng = torch.zeros(len(names), requires_grad=True), np.random.default_rng(0)
-    order = np.concatenate([rng.permutation(len(tasks)) for _ in range(EPOCHS)])
+    values = torch.tensor([score({name: 1.0}, start or {}) for name in names], requires_grad=True)
+    rng = np.random.default_rng(seed)
+    order = np.concatenate([rng.permutation(len(tasks)) for _ in range(epochs)])
     batches = np.array_split(order, len(order) // BATCH)
-    optimiser = torch.optim.Adam([values], STEP)
+    optimiser = torch.optim.Adam([values], step)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
     for batch in batches:
         gradients = [_gradient(tasks[own], designs[own], values) for own in batch]
         values.grad = torch.stack(gradients).mean(dim=0) + 2 * DECAY * values.detach()
         optimiser.step(), schedule.step()
+    return as_coefficients(names, values)
+
+
+def as_coefficients(names, values):
     coefficients = {}
     for (row, name), value in zip(names, values.tolist(), strict=True):
         coefficients.setdefault(row, {})[name] = round(value, 2)

@@ -6,9 +6,10 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from benchmarks.priors.learning import problems
+from benchmarks.priors.learning import as_coefficients, problems
+from fewlabel.evidence.evidence import Evidence
 from fewlabel.methods import Auto
-from fewlabel.methods.auto import stages
+from fewlabel.methods.auto import temperature
 from fewlabel.methods.auto.plan import Plan
 from fewlabel.methods.auto.temperature import temperature_terms
 from fewlabel.runtime.devices import one_blas_thread
@@ -20,9 +21,12 @@ STEPS, BATCH, STEP = 400, 32, 0.15
 @one_blas_thread()
 def fits_of(number):
     """For each draw of the labels: the terms, some rows' logits before the temperature, and their classes."""
-    found = []
-    for _, data, problem in list(problems(number))[:DRAWS]:
-        with patch.object(stages, "temperature_terms", wraps=temperature_terms) as asked:
+    found, drawn = [], list(problems(number))[:DRAWS]
+    _, data, first = drawn[0]
+    # One label a class has coefficients of its own, so every cut gets such a draw.
+    one_each = replace(first, evidence=Evidence(data.per_class(1, 10 + number), first.classes))
+    for problem in [one_each, *(own for *_, own in drawn)]:
+        with patch.object(temperature, "temperature_terms", wraps=temperature_terms) as asked:
             Auto(Plan(brief_metric=True)).fit(
                 replace(problem, evidence=replace(problem.evidence, closed=True)), 0
             )
@@ -42,7 +46,7 @@ def learned(fits):
         optimiser.zero_grad()
         sum(_calibration_error((design[own] @ values).exp(), *fits[own][1:]) for own in batch).backward()
         optimiser.step(), schedule.step()
-    return {name: round(value, 2) for (_, name), value in zip(names, values.tolist(), strict=True)}
+    return as_coefficients(names, values)
 
 
 def _calibration_error(scale, logits, truth):

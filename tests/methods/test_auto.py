@@ -69,8 +69,11 @@ def test_good_links_help_and_it_says_so(effort, planted):
 
 
 def test_random_links_do_no_harm(planted):
-    data = planted(size=600, agreeing=1 / 3, degree=10)
-    assert data.accuracy(fitted(data.x, data.y, data.edges)) > data.accuracy(fitted(data.x, data.y)) - 0.02
+    def gain(seed):
+        data = planted(size=600, agreeing=1 / 3, degree=10, seed=seed)
+        return data.accuracy(fitted(data.x, data.y, data.edges)) - data.accuracy(fitted(data.x, data.y))
+
+    assert np.mean([gain(seed) for seed in range(5)]) > -0.01
 
 
 def test_links_that_regularly_join_different_classes_help(planted):

@@ -1,13 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.datasets import make_blobs
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from fewlabel import Classifier, InputError
+from fewlabel.data.points import as_points
 from fewlabel.model.calibration import Calibration
+from fewlabel.review.baseline import Baseline
 from fewlabel.review.intervals import Sample, powered_share, wilson
 
 
@@ -161,6 +166,17 @@ def test_prediction_powered_intervals_hold_and_narrow_with_good_predictions(nois
     found = [powered_share(members[own], predicted[own], predicted.mean(), 20_000) for own in samples]
     assert np.mean([own.low <= members.mean() <= own.high for own in found]) > 0.87
     assert np.mean([own.high - own.low for own in found]) < widest
+
+
+@pytest.mark.parametrize("labels", [3, 40])
+def test_the_baseline_is_scikit_learns_balanced_logistic_regression(labels, planted):
+    """With fewer labels than columns, it works in their span."""
+    problem = planted(labels=labels).problem
+    problem = replace(problem, evidence=problem.evidence.hiding(problem.labelled[:4])[0])
+    x, rows = as_points(problem.features), problem.labelled
+    peer = LogisticRegression(alpha=np.square(x[rows]).sum() / len(rows) / 3, class_weight="balanced")
+    wanted = peer.fit(x[rows], problem.evidence.codes).predict_proba(x)
+    assert np.allclose(Baseline("", 1 / 3).predict(problem, np.arange(len(x))), wanted, atol=0.02)
 
 
 def test_the_baseline_finds_a_rare_class():

@@ -12,7 +12,7 @@ from fewlabel.graph.graph import Graph
 from fewlabel.graph.reduce import principal_axes, project
 from fewlabel.graph.sparse import Sparse, as_tensor
 
-PAIRS = 4000
+PAIRS, EIGENVECTORS = 4000, 48
 
 
 def shared_neighbours(graph: Graph, pairs: np.ndarray) -> np.ndarray:
@@ -43,6 +43,20 @@ def link_points(graph: Graph) -> np.ndarray:
 
 def smoothed_link_points(graph: Graph) -> np.ndarray:
     return centred_units(smooth(graph, link_points(graph), keep=0.9, steps=10))
+
+
+def eigenmap(graph: Graph) -> np.ndarray:
+    """Unit rows of the Laplacian's smoothest eigenvectors, the smoother ones longer. In them, a winding
+    cluster is round. Subspace iteration with a lazy walk finds them roughly, which is enough."""
+    matrix, roots = Sparse.of(graph.normalised()), as_tensor(np.sqrt(graph.degrees)[:, None]).float()
+    width = min(EIGENVECTORS, graph.size // 4 + 1)
+    basis = torch.randn(graph.size, width, generator=torch.Generator().manual_seed(0))
+    for _ in range(4):
+        for _ in range(10):
+            basis = (matrix @ basis).add_(basis, alpha=0.25)
+        basis = torch.linalg.qr(basis - roots * (roots.T @ basis) / roots.square().sum().clamp_min(1e-30)).Q
+    values, rotation = torch.linalg.eigh(basis.T @ (matrix @ basis))
+    return centred_units((basis @ (rotation / (1.02 - values).sqrt()) * (roots > 0)).numpy())
 
 
 def cohesion(graph: Graph) -> float:

@@ -1,16 +1,17 @@
 """The baseline: class-balanced logistic regression or, with links alone, the commonest class."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.optimize import minimize
 
 from fewlabel.data.features import Matrix, dense
 from fewlabel.data.points import as_points
 from fewlabel.evidence.folds import hidden_folds
 from fewlabel.methods.base import Problem
+from fewlabel.model.heads import softmax
 from fewlabel.runtime.devices import one_blas_thread
 
 # In units of a row's mean squared length. The middle one serves if no label can be held out.
@@ -51,19 +52,29 @@ class Baseline:
 def _path(
     known: Matrix, codes: np.ndarray, asked: Matrix, penalties: Sequence[float]
 ) -> Iterator[np.ndarray]:
-    """The probabilities at each penalty. Each fit starts from the last."""
-    from sklearn.linear_model import LogisticRegression
+    """The probabilities at each penalty. Each fit starts from the last.
 
+    On so few rows, scikit-learn's checks take several times as long as its solver, which is this one.
+    """
     unit = max(float((known * known).sum()), 1e-9) / known.shape[0]
     if len(codes) < min(known.shape[1], MOST_IN_SPAN):
         known, asked = _in_span(known, asked)
-    model = LogisticRegression(class_weight="balanced", max_iter=1000, tol=1e-3, warm_start=True)
-    for penalty in penalties:
-        with warnings.catch_warnings():
-            # Few labels a class are the rule here.
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            model.set_params(alpha=penalty * unit).fit(known, codes)
-        yield model.predict_proba(asked)
+    counts, truth = np.bincount(codes), (np.arange(len(codes)), codes)
+    weights = 1 / (len(counts) * counts[codes])
+
+    def objective(flat: np.ndarray, strength: float) -> tuple[float, np.ndarray]:
+        slopes, intercepts = np.split(flat.reshape(-1, len(counts)), [-1])
+        errors = softmax(known @ slopes + intercepts)
+        loss = strength / 2 * np.square(slopes).sum() - weights @ np.log(errors[truth] + 1e-300)
+        errors[truth] -= 1
+        errors *= weights[:, None]
+        return loss, np.append(known.T @ errors + strength * slopes, errors.sum(axis=0))
+
+    flat = np.zeros((known.shape[1] + 1) * len(counts))
+    for strength in np.multiply(penalties, unit / len(codes)):
+        flat = minimize(objective, flat, (strength,), "L-BFGS-B", True, options={"gtol": 1e-3}).x
+        slopes, intercepts = np.split(flat.reshape(-1, len(counts)), [-1])
+        yield softmax(asked @ slopes + intercepts)
 
 
 def _in_span(known: Matrix, asked: Matrix) -> tuple[np.ndarray, np.ndarray]:

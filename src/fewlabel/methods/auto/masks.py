@@ -76,6 +76,10 @@ class Masks:
         """Labelled rows x classes: each row's scores in the mask that hides it."""
         return scores[self.hidden_in, :, self.rows]
 
+    def right(self, scores: Tensor) -> np.ndarray:
+        """For each label that is scored, whether the mask that hides it predicts it."""
+        return (self.held_out(scores).argmax(dim=1).numpy() == self.codes)[self.scored]
+
     def clamped(self, beliefs: Tensor) -> Tensor:
         """`beliefs`, changed in place to the label wherever a mask shows one."""
         hidden = 1 - self.shown.sum(dim=1, keepdim=True)

@@ -14,7 +14,9 @@ from fewlabel.methods.auto.novelty import find_novelty, with_other
 from fewlabel.methods.auto.panel import panel
 from fewlabel.methods.auto.plan import EFFORTS, Plan
 from fewlabel.methods.auto.shortlists import fit_shortlists
-from fewlabel.methods.auto.stages import calibrated, settled, stages
+from fewlabel.methods.auto.sizing import sized
+from fewlabel.methods.auto.stages import calibrated, redrawn_agreement, stages
+from fewlabel.methods.auto.temperature import tempered
 from fewlabel.methods.base import ClassSizes, EdgeScores, Fit, Method, Novelty, Problem, Selection
 from fewlabel.methods.column_weights import separation
 from fewlabel.runtime.devices import seeded
@@ -105,20 +107,23 @@ def _fit_panel(
     problem: Problem, views: Views, plan: Plan, selection: Selection, rng: np.random.Generator, seed: int
 ) -> tuple[np.ndarray, np.ndarray, Counter[str], ClassSizes | None]:
     """All rows' probabilities, the labelled ones' when hidden, each source's weight, and the class sizes."""
-    masks = Masks.of(problem, plan.folds, rng)
+    masks, is_fold = Masks.of(problem, plan.folds, rng), bool(len(problem.evidence.hidden))
+    members, one_each = panel(problem.dataset, views, masks, plan, seed), masks.count == 1 and not is_fold
 
     def probabilities(logits: Tensor) -> tuple[np.ndarray, np.ndarray]:
         return logits[0].softmax(dim=0).T.contiguous().numpy(), masks.held_out(logits).softmax(dim=1).numpy()
 
-    every = stages(problem, views, panel(problem.dataset, views, masks, plan, seed), masks, plan, seed)
+    every = stages(problem, views, members, masks, plan.longer if one_each else plan, seed)
     # A fold of an evaluation keeps no history, and has no validation labels to choose a stage by.
-    for mixed in deque(every, maxlen=1) if len(problem.evidence.hidden) else every:
+    for mixed in deque(every, maxlen=1) if is_fold else every:
         logits = calibrated(mixed.logits, views, masks, problem, plan)
         beliefs, held_out = probabilities(logits)
         if selection.prefers(beliefs, _held_out_accuracy(held_out, problem)):
             kept, reliance = logits, mixed.reliance
-    kept, sizes = settled(kept, views, masks, problem, plan)
-    return *probabilities(kept), reliance, sizes
+    redrawn = redrawn_agreement(kept, problem, views, members, masks, plan) if one_each else None
+    logits = tempered(kept, views, masks, redrawn)
+    logits, sizes = sized(logits, kept, masks, problem.evidence) if plan.shares else (logits, None)
+    return *probabilities(logits), reliance, sizes
 
 
 def _held_out_accuracy(held_out: np.ndarray, problem: Problem) -> dict[str, float]:

@@ -6,8 +6,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from fewlabel.methods.auto.co_learners import AgreeingLinks, ClassMeans, LinkPattern
+from fewlabel.graph.structure import eigenmap
+from fewlabel.methods.auto.co_learners import AgreeingLinks, ClassMeans, CountMeans, Gaussians, LinkPattern
 from fewlabel.methods.auto.diffusion import Diffusion
 from fewlabel.methods.auto.learners import Ridge, curved, trees
 from fewlabel.methods.auto.masks import Masks
@@ -123,10 +125,15 @@ def _feature_kinds(
     yield kept("kernel ridge", lambda: Ridge(curved(view.compact, rng), 0.05), costly=True)
     yield Kind("far diffusion", lambda: diffusion(view.neighbours, keep), costly=True)
     yield Kind("near diffusion", lambda: diffusion(view.neighbours, NEAR), costly=flat)
-    yield kept("means", lambda: ClassMeans.of(view.compact), co_trained=True)
-    yield kept("denoised means", lambda: ClassMeans.of(view.denoised), co_trained=True, costly=True)
-    yield kept("smoothed means", lambda: ClassMeans.of(view.smoothed), co_trained=True, costly=True)
-    yield kept("neighbours", lambda: AgreeingLinks(view.neighbours), co_trained=True, costly=flat)
+    taught = partial(kept, co_trained=True, costly=True)
+    yield taught("means", lambda: ClassMeans.of(view.compact), costly=False)
+    yield taught("denoised means", lambda: ClassMeans.of(view.denoised))
+    yield taught("smoothed means", lambda: ClassMeans.of(view.smoothed))
+    yield taught("eigenmap means", lambda: ClassMeans.of(eigenmap(view.neighbours)))
+    yield taught("gaussians", lambda: Gaussians(view.compact))
+    if sparse.issparse(view.wide):
+        yield taught("count means", lambda: CountMeans(view.wide))
+    yield taught("neighbours", lambda: AgreeingLinks(view.neighbours), costly=flat)
     if (plain := view.plain) is None:
         return
     # Ranks and screening can be wrong, so the labels get a way round them.

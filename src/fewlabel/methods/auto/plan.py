@@ -31,6 +31,11 @@ class Plan:
         return replace(self, rounds=min(self.rounds, 2), brief_metric=True)
 
     @property
+    def longer(self) -> Plan:
+        """For one label a class: the first beliefs are then far off, and there are no folds to pay for."""
+        return replace(self, rounds=round(self.rounds * 5 / 3))
+
+    @property
     def lighter(self) -> Plan:
         """For fits that are repeated often. It labels nearly as well, and calibrates worse."""
         folds, rounds = min(self.folds, 3), min(self.rounds, 1)

@@ -57,7 +57,10 @@ def _offsets(
 ) -> Tensor:
     """Iterative proportional fitting."""
     for _ in range(steps):
-        weights = weights * (goal / _shares(likelihoods, weights)) ** movable
+        factors = (goal / _shares(likelihoods, weights)) ** movable
+        if factors.log().abs().max() < 0.01:
+            break
+        weights = weights * factors
         weights = (weights / weights.sum(dim=1, keepdim=True)).clamp_min(1e-12)
     return weights.log()
 

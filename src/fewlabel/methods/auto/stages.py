@@ -6,12 +6,10 @@ from functools import partial
 
 import numpy as np
 import torch
-from scipy.special import entr
 from torch import Tensor
 
 from fewlabel.graph.sparse import as_tensor
 from fewlabel.methods.auto.adapted_text import adaptable_model, adapted_text
-from fewlabel.methods.auto.class_ranks import RARE, ClassRanks, held_out_counts, rarities
 from fewlabel.methods.auto.co_learners import sharpened
 from fewlabel.methods.auto.consistency import consistent_network
 from fewlabel.methods.auto.learners import standardised
@@ -19,19 +17,18 @@ from fewlabel.methods.auto.masks import Masks
 from fewlabel.methods.auto.mixing import Mix, Opinion, mix
 from fewlabel.methods.auto.panel import Member
 from fewlabel.methods.auto.plan import Plan
-from fewlabel.methods.auto.shares import log_shares, mean_shares, offsets_for
-from fewlabel.methods.auto.temperature import chance_of_signal, temperature_terms
-from fewlabel.methods.base import ClassSizes, Problem
+from fewlabel.methods.auto.shares import log_shares
+from fewlabel.methods.base import Problem
 from fewlabel.nn.resuming import kept_step
 from fewlabel.runtime.progress import track
 from fewlabel.runtime.tasks import run_each
-from fewlabel.views import priors
 from fewlabel.views.feature_view import foremost
 from fewlabel.views.views import Views
 
 NETWORK, ADAPTED = "network", "adapted text"
 # Held-out labels say nothing about a cluster that no label is connected to.
 REMOTE_CONFIDENCE = 0.15
+REDRAWS = 4
 
 
 def stages(
@@ -39,7 +36,7 @@ def stages(
 ) -> Iterator[Mix]:
     from_labels = [member for member in members if not member.co_trained]
     tasks = [partial(member.learn, masks) for member in from_labels]
-    learned = run_each(_learn, tasks, "Learning from the labels", (problem, plan))
+    learned = run_each(_learn, tasks, "Learning from the labels", (problem, plan, masks.rows))
     first = [
         Opinion(m.name, m.prior, as_tensor(own), m.source)
         for m, own in zip(from_labels, learned, strict=True)
@@ -97,34 +94,22 @@ def calibrated(logits: Tensor, views: Views, masks: Masks, problem: Problem, pla
     return logits
 
 
-def settled(
-    logits: Tensor, views: Views, masks: Masks, problem: Problem, plan: Plan
-) -> tuple[Tensor, ClassSizes | None]:
-    """The last word on the `calibrated` logits of the kept stage: their scale, then the class shares."""
-    estimate = mean_shares(logits[:1, :, masks.unlabelled])
-    # A rare class is no main cluster even where the fit went well, so then the held-out labels decide.
-    evenness = np.expm1(entr(estimate).sum()) / (masks.classes - 1) if masks.scored.any() else 1
-    scale = np.exp(evenness * priors.score(temperature_terms(logits, views.points, masks)))
-    logits = logits * torch.tensor(
-        np.where(views.reached(masks.rows), scale, min(scale, 1)), dtype=logits.dtype
+def redrawn_agreement(
+    logits: Tensor, problem: Problem, views: Views, members: list[Member], masks: Masks, plan: Plan
+) -> float:
+    """A parametric bootstrap of the accuracy: take the predicted classes for true, draw each label afresh
+    from its class, and fit again. Classes that are the rows' own clusters come back, and others do not."""
+    predicted = masks.clamped(logits.clone().softmax(dim=1))[0].argmax(dim=0).numpy()
+    rng, quick, agreements = (
+        np.random.default_rng(0),
+        replace(plan.lighter, network=False, adapt_text=False),
+        [],
     )
-    if (signal := chance_of_signal(logits, views, masks)) < 1:
-        logits = torch.lerp(masks.shown.sum(dim=2, keepdim=True).log(), logits, signal)
-    rare, known = rarities(held_out_counts(masks), estimate) > RARE, problem.evidence.class_shares
-    # A fold of an evaluation is not asked for the sizes.
-    if not plan.shares or (len(problem.evidence.hidden) and known is None and not rare.any()):
-        return logits, None
-    ranks, unlabelled = ClassRanks.of(logits, masks), logits[:1, :, masks.unlabelled]
-    if known is None:
-        # A smaller scale evens the classes out, which a rare one must not gain by.
-        shares, evened = ranks.lowered(estimate), mean_shares(unlabelled)
-        if (rare := rare & (shares < evened)).any():
-            logits += offsets_for(unlabelled, shares, rare)
-        return logits, ranks.sizes(estimate, shares / shares.sum())
-    shares, free = problem.evidence.known_shares(estimate), np.isnan(known)
-    sizes = ranks.sizes(shares, shares)
-    sizes = replace(sizes, low=np.where(free, sizes.low, shares), high=np.where(free, sizes.high, shares))
-    return logits + offsets_for(logits, shares, ~free), sizes
+    for _ in range(REDRAWS):
+        rows = np.array([rng.choice(np.flatnonzero(predicted == code)) for code in masks.codes])
+        *_, mixed = stages(problem, views, members, replace(masks, rows=rows), quick)
+        agreements.append(np.mean(mixed.logits[0].argmax(dim=0).numpy() == predicted))
+    return float(np.mean(agreements))
 
 
 def caution(problem: Problem) -> float:

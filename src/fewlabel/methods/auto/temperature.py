@@ -4,10 +4,13 @@ The coefficients are learned across tasks, by `benchmarks/priors`.
 """
 
 import numpy as np
-from scipy.special import expit, logsumexp
+import torch
+from scipy.special import entr, expit, logsumexp
 from torch import Tensor
 
+from fewlabel.graph.centres import group_means
 from fewlabel.methods.auto.masks import Masks
+from fewlabel.methods.auto.shares import mean_shares
 from fewlabel.views import priors
 from fewlabel.views.views import Views
 
@@ -18,7 +21,19 @@ EVEN_LABELS = 6
 CLUSTERED, SIGNAL_ODDS = 0.8, 0.1
 
 
-def temperature_terms(logits: Tensor, points: np.ndarray, masks: Masks) -> priors.Terms:
+def tempered(logits: Tensor, views: Views, masks: Masks, redrawn: float | None) -> Tensor:
+    """`redrawn` is the share of rows that keep their class when the labels are drawn again."""
+    scale = np.exp(priors.score(temperature_terms(logits, views.points, masks, redrawn)))
+    scales = np.where(views.reached(masks.rows), scale, min(scale, 1))
+    logits = logits * torch.tensor(scales, dtype=logits.dtype)
+    if (signal := chance_of_signal(logits, views, masks)) < 1:
+        return torch.lerp(masks.shown.sum(dim=2, keepdim=True).log(), logits, signal)
+    return logits
+
+
+def temperature_terms(
+    logits: Tensor, points: np.ndarray, masks: Masks, redrawn: float | None
+) -> priors.Terms:
     """Of the logarithm of the scale."""
     rows = slice(None, None, masks.size // SAMPLE + 1)
     sample = logits[:, :, rows]
@@ -31,25 +46,30 @@ def temperature_terms(logits: Tensor, points: np.ndarray, masks: Masks) -> prior
     def confidence(own: Tensor) -> float:
         return over_chance(float(own.softmax(dim=0).amax(dim=0).mean()))
 
-    unchecked = 1 / (1 + masks.scored.sum() / EVEN_LABELS)
+    def weighed(weight: float, **signs: float) -> priors.Terms:
+        return priors.terms("temperature", **{name: weight * own for name, own in signs.items()})
+
     signs = {
-        "unchecked": 1,
         "spread": -np.log(spread),
         "clusters": _explained(points[rows], codes[0], masks.classes) - 0.8,
         "margin": confidence(3 * centred / spread) - 0.8,
     }
-    terms = priors.terms("temperature", **{name: unchecked * own for name, own in signs.items()})
+    if redrawn is not None:
+        return priors.terms("temperature, one label", base=1, redrawn=over_chance(redrawn) - 0.7, **signs)
     if not masks.scored.any():
-        return terms
-    right = _right(logits, masks)
+        return weighed(1, unchecked=1, **signs)
+    right = masks.right(logits)
+    # A rare class is no main cluster even where the fit went well, so then the held-out labels decide.
+    evenness = np.expm1(entr(mean_shares(logits)).sum()) / (masks.classes - 1)
+    unchecked = 1 / (1 + len(right) / EVEN_LABELS)
     # With many labels, the mix is its own calibration.
     checked = (1 - unchecked) / (1 + len(right) / 200)
-    signs = {
-        "checked": 1,
-        "surplus": over_chance(right.mean()) - confidence(centred),
-        "steady": over_chance(np.mean(codes[1:] == codes[0])) - 0.8,
-    }
-    return terms | priors.terms("temperature", **{name: checked * own for name, own in signs.items()})
+    return weighed(evenness * unchecked, unchecked=1, **signs) | weighed(
+        evenness * checked,
+        checked=1,
+        surplus=over_chance(right.mean()) - confidence(centred),
+        steady=over_chance(np.mean(codes[1:] == codes[0])) - 0.8,
+    )
 
 
 def chance_of_signal(logits: Tensor, views: Views, masks: Masks) -> float:
@@ -69,20 +89,16 @@ def chance_of_signal(logits: Tensor, views: Views, masks: Masks) -> float:
     below, sums = np.arange(1, len(table))[:, None], np.sort(table, axis=0).cumsum(axis=0)[:-1]
     if (np.square(sums) / (below * (len(table) - below))).max() > CLUSTERED:
         return 1.0
-    right = _right(logits, masks)
+    right = masks.right(logits)
     luck, hits, misses = np.bincount(masks.codes).max() / len(masks.codes), right.sum(), (~right).sum()
     accuracies = np.linspace(luck, 1, 200, endpoint=False)
     likelihoods = hits * np.log(accuracies) + misses * np.log1p(-accuracies)
     return float(expit(logsumexp(likelihoods, b=SIGNAL_ODDS / len(accuracies)) - likelihoods[0]))
 
 
-def _right(logits: Tensor, masks: Masks) -> np.ndarray:
-    return (masks.held_out(logits).argmax(dim=1).numpy() == masks.codes)[masks.scored]
-
-
 def _explained(points: np.ndarray, codes: np.ndarray, classes: int) -> float:
     """The variance between the predicted classes, over the most that so many clusters could hold."""
     centred = points - points.mean(axis=0)
-    members = (codes == np.arange(classes)[:, None]).astype(np.float32)
-    between = (np.square(members @ centred).sum(axis=1) / np.maximum(members.sum(axis=1), 1)).sum()
+    means, sizes = group_means(centred, codes, classes)
+    between = sizes @ np.square(means).sum(axis=1)
     return min(1.0, float(between / (np.square(centred[:, : classes - 1]).sum() + 1e-12)))
